@@ -1,0 +1,39 @@
+"""One row per bicluster."""
+
+import pandas as pd
+from anndata import AnnData
+
+from biclusterpy._docs import documented
+from biclusterpy._store import Stored, plain_table
+from biclusterpy.get._members import gene_names, ranked_genes, symbol_column
+
+N_TOP_GENES = 5
+
+
+@documented
+def summary(adata: AnnData, key: str | None = None) -> pd.DataFrame:
+    """A table with one row per bicluster, indexed by its label.
+
+    Its columns are `n_samples` and `n_genes`; `n_up` and `n_down` where the method knows directions; the
+    method's own figures, such as `p_value` and `separation`; and `top_genes`, by symbol if `var` has them.
+
+    Parameters
+    ----------
+    {adata}
+    {key}
+
+    Examples
+    --------
+    >>> import biclusterpy as bc
+    >>> bc.get.summary(bc.datasets.prelic()).loc["0", ["n_samples", "n_genes"]].tolist()
+    [10, 10]
+    """
+    stored = Stored(adata, key)
+    columns = {"n_samples": stored.obs_members.sum(0), "n_genes": stored.var_members.sum(0)}
+    if stored.direction is not None:
+        columns |= {"n_up": (stored.direction > 0).sum(0), "n_down": (stored.direction < 0).sum(0)}
+    columns |= {name: values.to_numpy() for name, values in stored.table.items()}
+    table = pd.DataFrame(columns, index=pd.Index(stored.labels, dtype=object, name="bicluster"))
+    names = gene_names(adata, symbol_column(adata))
+    top = [", ".join(pd.unique(names[ranked_genes(stored, column)])[:N_TOP_GENES]) for column in range(stored.k)]
+    return plain_table(table.assign(top_genes=pd.Series(top, table.index, object)))

@@ -1,0 +1,4 @@
+from ._gene_sets import read_gene_sets as read_gene_sets
+from ._labels import read_labels as read_labels
+from ._read import read as read
+from ._tables import write_tables as write_tables

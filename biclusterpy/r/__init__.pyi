@@ -1,0 +1,3 @@
+from ._biclust import biclust as biclust
+from ._isa import isa as isa
+from ._nmf import nmf as nmf

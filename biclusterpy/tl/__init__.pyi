@@ -1,0 +1,16 @@
+from ._associate import associate as associate
+from ._bicluster import bicluster as bicluster
+from ._bmf import bmf as bmf
+from ._cluster_genes import cluster_genes as cluster_genes
+from ._enrich import enrich as enrich
+from ._from_members import from_members as from_members
+from ._gsea import gsea as gsea
+from ._nmf import nmf as nmf
+from ._opsm import opsm as opsm
+from ._project import project as project
+from ._proximus import proximus as proximus
+from ._psmf import psmf as psmf
+from ._psmf import smf as smf
+from ._rank_survey import rank_survey as rank_survey
+from ._samba import samba as samba
+from ._select_cutoffs import select_cutoffs as select_cutoffs

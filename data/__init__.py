@@ -1,0 +1,1 @@
+"""The example data sets; installed as `biclusterpy._data`."""
