@@ -1,0 +1,74 @@
+"""The look that all plots share. Nothing here changes matplotlib's global settings."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours for colour-blind readers, then three of Paul Tol's.
+_HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#332288", "#882255", "#999933")
+# How far each further round of hues is moved towards white (positive) or black.
+_SHADES = (0.0, 0.55, -0.45)
+
+INK = "#222222"
+MUTED = "#6b6b6b"
+FAINT = "#e3e3e3"
+UP, DOWN = "#b2182b", "#2166ac"
+DIVERGING = colormaps["RdBu_r"].with_extremes(bad="#a6a6a6")
+SEQUENTIAL = colormaps["Blues"].with_extremes(bad="#a6a6a6")
+ORDERED = colormaps["viridis"].with_extremes(bad=FAINT)
+
+# Font sizes in points.
+SMALL, NORMAL, LARGE = 8, 9, 10
+
+
+def palette(n: int) -> list[str]:
+    """Colours for `n` categories; the first ones do not depend on `n`.
+
+    Past ten the hues return lighter, then darker, and past thirty they repeat, so label that many directly.
+    """
+    colours = []
+    for position in range(n):
+        turn, hue = divmod(position, len(_HUES))
+        shade, rgb = _SHADES[turn % len(_SHADES)], np.array(to_rgb(_HUES[hue]))
+        colours.append(to_hex(tuple(rgb + abs(shade) * ((shade > 0) - rgb))))
+    return colours
+
+
+def figure(width: float, height: float, layout: Any = "constrained") -> Figure:
+    """A figure of this size in inches, which `pyplot.show` and notebooks display."""
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(width, height), layout=layout)
+
+
+def axes(ax: Axes | None, width: float = 5, height: float = 3.5) -> Axes:
+    """The caller's Axes, or new ones on a figure of this size in inches, styled."""
+    return styled(figure(width, height).add_subplot() if ax is None else ax)
+
+
+def styled(ax: Axes) -> Axes:
+    """Give a panel the shared type sizes and an open frame."""
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[:].set_linewidth(0.6)
+    ax.grid(False)
+    ax.tick_params(labelsize=SMALL, length=2.5, width=0.6)
+    for label in (ax.xaxis.label, ax.yaxis.label):
+        label.set_fontsize(NORMAL)
+    return ax
+
+
+def plain(name: Any, most: int = 40) -> str:
+    """A user's name as one line of at most `most` characters that matplotlib will not read as mathematics."""
+    text = " ".join(str(name).split())
+    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+
+
+def say_empty(ax: Axes, message: str = "No biclusters") -> Axes:
+    """Stand in for a plot that has nothing to show."""
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, message, ha="center", va="center", color=MUTED, fontsize=LARGE, transform=ax.transAxes)
+    return ax
