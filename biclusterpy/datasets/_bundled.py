@@ -7,6 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from biclusterpy._store import plain_table
+from biclusterpy.io._gene_sets import GeneSets, read_gene_sets
 
 
 def all_aml() -> AnnData:
@@ -65,7 +66,7 @@ def tissue_atlas() -> AnnData:
     return _expression("tissue_atlas")
 
 
-def go_bp() -> dict[str, list[str]]:
+def go_bp() -> GeneSets:
     """Human gene symbols for each Gene Ontology biological process with 3 to 500 genes.
 
     The dict is keyed by GO id, and its `descriptions` attribute has the terms' names. A term includes the
@@ -77,8 +78,6 @@ def go_bp() -> dict[str, list[str]]:
     >>> "CD3E" in bc.datasets.go_bp()["GO:0030217"]
     True
     """
-    from biclusterpy.io._gene_sets import read_gene_sets
-
     with as_file(files("biclusterpy._data") / "go_bp.gmt.gz") as path:
         return read_gene_sets(path)
 
