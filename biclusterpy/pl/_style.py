@@ -72,3 +72,12 @@ def say_empty(ax: Axes, message: str = "No biclusters") -> Axes:
     ax.set_axis_off()
     ax.text(0.5, 0.5, message, ha="center", va="center", color=MUTED, fontsize=LARGE, transform=ax.transAxes)
     return ax
+
+
+def spaced(positions: Any, gap: float) -> list[int]:
+    """Which of some rising positions to label, so that labels are at least `gap` apart."""
+    chosen: list[int] = []
+    for index, position in enumerate(positions):
+        if not chosen or position - positions[chosen[-1]] >= gap:
+            chosen.append(index)
+    return chosen

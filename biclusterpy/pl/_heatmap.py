@@ -1,0 +1,149 @@
+"""The data, reordered so that biclusters are blocks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from anndata import AnnData
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.transforms import blended_transform_factory
+
+from biclusterpy._arguments import whole_number
+from biclusterpy._core.arrays import Array
+from biclusterpy._docs import documented
+from biclusterpy._select import open_layer
+from biclusterpy._store import Stored
+from biclusterpy.get._heatmap import Expression, expression, gene_bands
+from biclusterpy.get._layout import Rows, annotation_table, arrange, chosen_columns
+from biclusterpy.get._members import gene_names, symbol_column
+from biclusterpy.pl import _margins
+from biclusterpy.pl._style import DIVERGING, FAINT, INK, SMALL, axes, plain, say_empty, spaced
+
+MOST_NAMED_GENES = 80
+GENES_IN_ALL, LEAST_GENES = 60, 3
+# Light enough at 1 for the outlines to show.
+ONES = LinearSegmentedColormap.from_list("ones", ["#f7f7f7", "#4393c3"]).with_extremes(bad=DIVERGING.get_bad())
+
+
+@documented
+def heatmap(
+    adata: AnnData,
+    key: str | None = None,
+    *,
+    bicluster: str | int | Sequence[str | int] | None = None,
+    annotations: str | Sequence[str] | None = None,
+    n_genes: int | None = None,
+    layer: str | None = None,
+    gene_symbols: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the data with each bicluster as an outlined block.
+
+    Each sample is a row, once. Each bicluster has a band of columns with its strongest genes, up before down,
+    so a gene of two biclusters appears in both bands. Where samples overlap, a bicluster may take several
+    outlines. Colours are z-scores per gene: counts are first divided by sequencing depth, and counts and raw
+    intensities are logged. 0/1 data is shown as it is, and missing values are grey. Beyond 600 samples, each
+    row is a mean of neighbours. The data is read in blocks, so it may be sparse, on disk or in Dask.
+
+    Parameters
+    ----------
+    {adata}
+    {key}
+    bicluster
+        The bicluster to show, or several; all if not given. The other samples remain, for contrast.
+    annotations
+        Columns of `obs` to draw as colour bars.
+    n_genes
+        The most genes to show of each bicluster; by default about 60 in all, so that they can be named.
+    {layer}
+    gene_symbols
+        The column of `var` that names the genes; by default its symbol column, if it has one.
+    ax
+        Where to draw; a new figure if not given.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc
+    >>> ax = bc.pl.heatmap(bc.datasets.prelic(4, noise=0.2, overlap=2))
+    >>> ax.get_ylabel()
+    'Samples (n = 42)'
+    """
+    stored = Stored(adata, key)
+    columns = chosen_columns(stored, bicluster)
+    if n_genes is None:
+        n_genes = max(LEAST_GENES, GENES_IN_ALL // max(len(columns), 1))
+    n_genes = whole_number("n_genes", n_genes)
+    table = annotation_table(adata.obs, annotations, "obs")
+    names = gene_names(adata, gene_symbols or symbol_column(adata))
+    matrix, _ = open_layer(adata, layer)
+    bands = gene_bands(stored, columns, n_genes)
+    if not bands or not stored.obs_tested.any():
+        return say_empty(axes(ax, 4, 2), "No genes or samples to show" if columns else "No biclusters")
+
+    columns, genes = list(bands), np.concatenate(list(bands.values()))
+    rows = arrange(stored.obs_members[:, columns], stored.obs_factors[:, columns], stored.obs_tested, table)
+    shown = expression(matrix, rows, genes)
+
+    width = max(3, _margins.LINE * len(genes)) if len(genes) <= MOST_NAMED_GENES else 8
+    height = max(_margins.rows_height(rows), _margins.SCALE_HEIGHT + _margins.legend_height(table))
+    ax = axes(ax, width + 2.2 + 0.2 * table.shape[1], height + 1.3)
+    _draw_values(ax, shown, rows.binned)
+    _mark_biclusters(ax, rows, [stored.labels[column] for column in columns], [len(band) for band in bands.values()])
+    _name_genes(ax, names[genes])
+    n_shown, n_members = len(np.unique(genes)), stored.var_members[:, columns].any(1).sum()
+    ax.set_xlabel(f"Genes ({n_shown:,} of {n_members:,})" if n_shown < n_members else f"Genes (n = {n_shown:,})")
+    _margins.label_rows(ax, rows, adata.obs_names, "Samples", table.shape[1])
+    _margins.draw_legend(ax, _margins.annotation_bars(ax, rows, table, adata.uns), below_scale=True)
+    return ax
+
+
+def _draw_values(ax: Axes, shown: Expression, binned: bool) -> None:
+    n_rows, n_columns = shown.values.shape
+    image = ax.imshow(shown.values, aspect="auto", interpolation="nearest", extent=(0, n_columns, n_rows, 0))
+    ax.spines[:].set_visible(False)
+    if shown.binary:
+        image.set(cmap=ONES, clim=(0, 1))
+        _margins.colour_scale(ax, image, "Share of ones" if binned else "Value", ticks=[0, 1])
+    else:
+        image.set(cmap=DIVERGING, clim=(-2.5, 2.5))
+        _margins.colour_scale(ax, image, "z-score" + "\nof log values" * shown.logged, ticks=[-2, 0, 2])
+
+
+def _mark_biclusters(ax: Axes, rows: Rows, labels: list[str], widths: list[int]) -> None:
+    """Outline each run of member rows within its band of genes, and head the band with its label."""
+    edges = np.cumsum([0, *widths])
+    outlines, headers = [], []
+    for inside, left, right in zip((rows.members >= 0.5).T, edges[:-1], edges[1:], strict=True):
+        runs = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
+        outlines += [_box(left, right, top, bottom) for top, bottom in runs]
+        headers.append(_box(left, right, 0.04, 0.21))
+    weight = 1.2 if len(outlines) <= 30 else 0.6
+    above = blended_transform_factory(ax.transData, _margins.inches_from(ax, 0, 1))
+    ax.vlines(edges[1:-1], 0, len(rows.bins), color="white", linewidth=weight * (len(labels) <= 30))
+    for boxes in (
+        PolyCollection(headers, facecolor=FAINT, edgecolor="white", linewidth=len(labels) <= 30, transform=above),
+        PolyCollection(outlines, facecolor="none", edgecolor=INK, linewidth=weight, zorder=3, gid="outlines"),
+    ):
+        boxes.set(clip_on=False, in_layout=False)
+        ax.add_collection(boxes, autolim=False)
+    inches = _margins.size_in_inches(ax)[0] / edges[-1]
+    centres = (edges[:-1] + edges[1:]) / 2
+    prefix = "Bicluster " if min(widths) * inches > 0.85 else ""
+    for band in spaced(centres * inches, 0.1 * len(max(labels, key=len))):
+        text = prefix + labels[band]
+        ax.text(centres[band], 0.12, text, ha="center", va="center", fontsize=SMALL, color=INK, transform=above)
+    if not prefix:
+        ax.text(edges[-1] / 2, 0.26, "Bicluster", ha="center", va="bottom", fontsize=SMALL + 1, transform=above)
+
+
+def _name_genes(ax: Axes, names: Array) -> None:
+    if _margins.size_in_inches(ax)[0] > 0.7 * _margins.LINE * len(names):
+        ax.set_xticks(np.arange(len(names)) + 0.5, [plain(name, 18) for name in names], rotation=90, style="italic")
+    else:
+        ax.set_xticks([])
+    ax.tick_params(axis="x", length=0, labelsize=SMALL - 1)
+
+
+def _box(left: float, right: float, top: float, bottom: float) -> list[tuple[float, float]]:
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]

@@ -1,0 +1,134 @@
+"""What surrounds a matrix of samples or genes: names, annotation bars, a colour scale and a legend.
+
+All are placed in inches from the matrix's Axes, so they keep their size in any figure.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.patches import Patch
+from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
+
+from biclusterpy._core.arrays import Array
+from biclusterpy.get._layout import Rows, is_grouping
+from biclusterpy.pl._style import FAINT, ORDERED, SMALL, palette, plain, styled
+
+BAR, GAP = 0.13, 0.04  # inches
+LINE = 0.125  # inches that a line of small type needs
+MOST_NAMED_ROWS = 60
+MOST_LEGEND_ENTRIES = 20
+SCALE_HEIGHT = 0.8  # inches
+
+Legend = list[tuple[str, Any]]  # a text and its colour, which is None for a heading
+
+
+def inches_from(ax: Axes, x: float, y: float) -> Transform:
+    """Coordinates in inches from a point given as a fraction of the Axes."""
+    return ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)
+
+
+def size_in_inches(ax: Axes) -> Array:
+    return ax.bbox.size / ax.figure.dpi
+
+
+def rows_height(rows: Rows) -> float:
+    """Inches for the matrix: a line for each name if names are shown."""
+    return max(2.2, LINE * len(rows.bins)) if len(rows.bins) <= MOST_NAMED_ROWS else 4.8
+
+
+def label_rows(ax: Axes, rows: Rows, names: Any, noun: str, n_bars: int) -> None:
+    """Name each row if there is room, and say how many items the rows stand for."""
+    n_rows = len(rows.bins)
+    if n_rows <= MOST_NAMED_ROWS and size_in_inches(ax)[1] > 0.7 * LINE * n_rows:
+        ax.set_yticks(np.arange(n_rows) + 0.5, [plain(name, 24) for name in np.asarray(names)[rows.order]])
+    else:
+        ax.set_yticks([])
+        ax.yaxis.labelpad = 4 + 72 * n_bars * (BAR + GAP)
+    ax.tick_params(axis="y", length=0, labelsize=SMALL - 1, pad=3 + 72 * n_bars * (BAR + GAP))
+    notes = ["averaged in rows"] * rows.binned + ["small biclusters enlarged"] * rows.stretched
+    ax.set_ylabel(f"{noun} ({'; '.join([f'n = {len(rows.order):,}', *notes])})")
+
+
+def annotation_bars(ax: Axes, rows: Rows, table: pd.DataFrame, uns: Mapping[str, Any]) -> Legend:
+    """Draw a bar left of the matrix for each column, in scanpy's colours where `uns` has them."""
+    legend: Legend = []
+    beside = blended_transform_factory(inches_from(ax, 0, 0), ax.transAxes)
+    n_colours_used = 0
+    for position, (name, values) in enumerate(table.items()):
+        values = values.iloc[rows.order]
+        in_rows = table[name].iloc[rows.middles]
+        if is_grouping(values):
+            n_groups = len(values.cat.categories)
+            colours = list(uns.get(f"{name}_colors", []))
+            if len(colours) != n_groups:
+                colours = palette(n_colours_used + n_groups)[n_colours_used:]
+                n_colours_used += n_groups
+            image = to_rgba_array([*colours, FAINT])[in_rows.cat.codes]
+            entries = _group_entries(values, colours, max(3, MOST_LEGEND_ENTRIES // table.shape[1]))
+        else:
+            image, entries = _graded(values.to_numpy(float, na_value=np.nan), in_rows.to_numpy(float, na_value=np.nan))
+        legend += [(plain(name, 24), None), *entries, *[("missing", FAINT)] * bool(values.isna().any())]
+        bar = ax.inset_axes((-(table.shape[1] - position) * (BAR + GAP), 0, BAR, 1), transform=beside)
+        bar.imshow(image[:, None], aspect="auto", interpolation="nearest")
+        bar.set_axis_off()
+        below = {"rotation": 90, "ha": "center", "va": "top", "fontsize": SMALL - 1, "fontweight": "bold"}
+        bar.annotate(plain(name, 18), (0.5, 0), (0, -3), "axes fraction", "offset points", **below)
+    return legend
+
+
+def colour_scale(ax: Axes, colours: ScalarMappable, label: str, **options: Any) -> Colorbar:
+    """A small colour bar at the top right."""
+    where = ax.inset_axes((0.15, -SCALE_HEIGHT, 0.11, SCALE_HEIGHT), transform=inches_from(ax, 1, 1))
+    scale = ax.figure.colorbar(colours, styled(where), **options)
+    scale.set_label(label, fontsize=SMALL)
+    scale.outline.set_visible(False)
+    return scale
+
+
+def side_legend(ax: Axes, keys: Sequence[Artist], texts: list[str], below_scale: bool, **options: Any) -> list[Text]:
+    """A legend to the right, and its texts."""
+    place = {"bbox_to_anchor": (0.15, -(SCALE_HEIGHT + 0.3) * below_scale), "bbox_transform": inches_from(ax, 1, 1)}
+    look = {"frameon": False, "fontsize": SMALL, "borderpad": 0, "borderaxespad": 0, "handlelength": 1}
+    return ax.legend(keys, texts, loc="upper left", alignment="left", **place, **look, **options).get_texts()
+
+
+def draw_legend(ax: Axes, legend: Legend, below_scale: bool) -> None:
+    if not legend:
+        return
+    keys = [Patch(facecolor="none" if colour is None else colour, linewidth=0) for _, colour in legend]
+    texts = side_legend(ax, keys, [text for text, _ in legend], below_scale, handleheight=1, labelspacing=0.3)
+    over_key = ScaledTranslation(-1.8 * SMALL / 72, 0, ax.figure.dpi_scale_trans)
+    for text, (_, colour) in zip(texts, legend, strict=True):
+        if colour is None:
+            text.set(fontweight="bold", transform=text.get_transform() + over_key)
+
+
+def legend_height(table: pd.DataFrame) -> float:
+    """Inches that the legend of these annotations needs at most."""
+    most = max(3, MOST_LEGEND_ENTRIES // max(table.shape[1], 1))
+    lines = [min(values.nunique(), most + 1) if is_grouping(values) else 3 for _, values in table.items()]
+    return 0.16 * (sum(lines) + 2 * len(lines))
+
+
+def _group_entries(values: pd.Series, colours: list[Any], most: int) -> Legend:
+    sizes = values.value_counts(sort=False).to_numpy()
+    largest = np.sort(np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))])
+    entries = [(plain(values.cat.categories[code], 30), colours[code]) for code in largest]
+    n_others = np.count_nonzero(sizes) - len(largest)
+    return entries + [(f"and {n_others:,} more", "none")] * bool(n_others)
+
+
+def _graded(values: Array, in_rows: Array) -> tuple[Array, Legend]:
+    finite = values[np.isfinite(values)]
+    steps = np.unique(np.linspace(finite.min(), finite.max(), 3)) if len(finite) else np.array([])
+    scale = Normalize(*(steps[[0, -1]] if len(steps) else (0, 1)))
+    entries = [(f"{step:,.0f}" if abs(step) >= 100 else f"{step:.3g}", ORDERED(scale(step))) for step in steps]
+    return ORDERED(scale(np.ma.masked_invalid(in_rows))), entries
