@@ -78,6 +78,20 @@ def threads(n_jobs: int | None = None) -> Iterator[None]:
             pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def time_limit(seconds: float | None) -> Iterator[None]:
+    """Inside `threads`: end the fit with a TimeoutError at its first checkpoint after `seconds`."""
+    assert _scope.cancelled is not None
+    timer = threading.Timer(threading.TIMEOUT_MAX if seconds is None else seconds, _scope.cancelled.set)
+    timer.start()
+    try:
+        yield
+    except CancelledError:
+        raise TimeoutError(f"The fit was stopped at its time limit of {seconds:g} s.") from None
+    finally:
+        timer.cancel()
+
+
 def n_threads() -> int:
     """Threads at the caller's disposal: one inside a task of the pool."""
     return _scope.n_threads
