@@ -1,0 +1,117 @@
+"""The model that PSMF and SMF share: each gene is a weighted sum of a few factors, plus noise of its own.
+
+Both work on genes scaled to a mean square of 1, which changes no decision of the model, and in means over
+the samples rather than sums.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from biclusterpy._core.arrays import Array, with_values
+from biclusterpy._core.gene_profiles import Factors, GeneProfiles
+
+# Shares of a gene's mean square. Below the first, float32 cannot tell an error from rounding.
+NUMERICAL_FLOOR = 1e-4
+NOISE_FLOOR = 0.03
+# A contribution below this share of a gene's root mean square is rounding.
+NEGLIGIBLE = 1e-5
+
+
+@dataclass
+class Links:
+    """Hard choices for G genes.
+
+    Attributes
+    ----------
+    slots, weights
+        G × N: each gene's factors, -1 where unused, and their weights, about 0 where unused.
+    noise
+        Each gene's noise variance.
+    """
+
+    slots: Array
+    weights: Array
+    noise: Array
+
+    def matrix(self, n_factors: int) -> sparse.csr_array:
+        """The weights as G × C; those of a repeated factor add up."""
+        genes, positions = np.nonzero(self.slots >= 0)
+        entries = self.weights[genes, positions], (genes, self.slots[genes, positions])
+        return sparse.csr_array(entries, shape=(len(self.slots), n_factors))
+
+    def by_contribution(self, lengths: Array) -> "Links":
+        """With each gene's factors named once, in the order of weight × the profile's length."""
+        same = self.slots[:, :, None] == self.slots[:, None]
+        weights = np.where(np.tril(same, -1).any(2), 0, np.einsum("gmn,gn->gm", same, self.weights))
+        sizes = np.abs(weights) * lengths[self.slots]
+        order = np.argsort(-sizes, 1, kind="stable")
+        slots = np.where(sizes > NEGLIGIBLE, self.slots, -1)
+        return Links(np.take_along_axis(slots, order, 1), np.take_along_axis(weights, order, 1), self.noise)
+
+    def errors(self, factors: Factors) -> Array:
+        """Each gene's mean squared residual."""
+        slots, weights = self.slots.T, self.weights.T
+        explained = 2 * np.take_along_axis(factors.overlaps.T, slots, 0) - sum(
+            factors.gram[slots, other] * weight for other, weight in zip(slots, weights, strict=True)
+        )
+        return np.maximum(1 - (weights * explained).sum(0), 0)
+
+
+@dataclass
+class SparseModel:
+    """Equation 3 of Dueck et al. (2005); `prior` is their ν."""
+
+    genes: GeneProfiles
+    n_factors: int
+    prior: Array
+    regularize: bool
+
+    @property
+    def floor(self) -> float:
+        """The least noise variance."""
+        return NOISE_FLOOR if self.regularize else NUMERICAL_FLOOR
+
+    @cached_property
+    def log_prior(self) -> Array:
+        """Of using 1, 2, … N factors, less the charge for the further weights."""
+        charge = np.log(self.genes.n_samples) / 2 if self.regularize else 0.0
+        with np.errstate(divide="ignore"):
+            return np.log(self.prior) - charge * np.arange(len(self.prior))
+
+    @cached_property
+    def log_choice(self) -> Array:
+        """Log prior of one particular choice of 1, 2, … N factors."""
+        return self.log_prior - np.log(self.n_factors) * np.arange(1, len(self.prior) + 1)
+
+    @cached_property
+    def log_normalizer(self) -> float:
+        """What `misfit` leaves out of the negative log-likelihood, over all genes in their own units."""
+        return float(self.genes.n_samples / 2 * np.log(2 * np.pi * self.genes.scale**2).sum())
+
+    def misfit(self, errors: Array, noise: Array) -> Array:
+        """Negative log-likelihood of genes with these mean squared residuals, up to a constant."""
+        return self.genes.n_samples / 2 * (np.log(noise) + errors / noise)
+
+    def least_misfit(self, errors: Array) -> Array:
+        """`misfit` under the noise that suits the errors best."""
+        return self.misfit(errors, np.maximum(errors, self.floor))
+
+    def log_likelihood(self, links: Links, factors: Factors) -> float:
+        """The complete log-likelihood: the log of equation 3."""
+        data = self.misfit(links.errors(factors), links.noise).sum() + self.log_normalizer
+        profiles = self.genes.n_samples / 2 * (factors.gram.trace() + self.n_factors * np.log(2 * np.pi))
+        return float(self.log_choice[(links.slots >= 0).sum(1) - 1].sum() - data - profiles)
+
+    def settled(self, before: float, after: float, tol: float) -> bool:
+        """Whether a step's gain in log-likelihood is at most `tol` of the whole lead over pure noise."""
+        noise_alone = -self.log_normalizer - self.genes.n_genes * self.genes.n_samples / 2
+        return after - before <= tol * abs(after - noise_alone)
+
+
+def normal_equations(weights: sparse.csr_array, noise: Array) -> tuple[sparse.csr_array, Array]:
+    """Y / ψ², and the precision of Z given Y: its mean solves `Z @ precision = X @ (Y / ψ²)`."""
+    weighted = with_values(weights, weights.data / np.repeat(noise, np.diff(weights.indptr)))
+    return weighted, (weighted.T @ weights).toarray() + np.eye(weights.shape[1])

@@ -1,0 +1,168 @@
+"""Sparse matrix factorization, probabilistic and by hard decisions."""
+
+import warnings
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+
+from biclusterpy._arguments import Seed, as_list, whole_number
+from biclusterpy._core.arrays import Array
+from biclusterpy._core.biclusters import Biclusters
+from biclusterpy._core.sparse_biclusters import fit_sparse_factors
+from biclusterpy._docs import documented
+from biclusterpy._fitting import Run, fitting
+from biclusterpy._select import MaskLike
+
+DEFAULT_SLOTS = 3
+
+
+@documented
+def psmf(
+    adata: AnnData,
+    n_factors: int,
+    *,
+    max_per_gene: int = DEFAULT_SLOTS,
+    prior: Any = None,
+    regularize: bool = True,
+    max_iter: int = 200,
+    tol: float = 3e-4,
+    layer: str | None = None,
+    mask_obs: MaskLike = None,
+    mask_var: MaskLike = None,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    key_added: str = "psmf",
+    copy: bool = False,
+) -> AnnData | None:
+    """Probabilistic sparse matrix factorization: explain each gene by a few of many factors.
+
+    A gene's profile is a weighted sum of at most `max_per_gene` factor profiles, plus Gaussian noise with a
+    variance of its own. Factorized variational EM lowers the free energy of that model, starting from a hard
+    fit. Weights may be negative. The paper's input is `pp.log_ratio`.
+
+    Writes the common schema under `key_added`, one bicluster per factor:
+
+    - `obsm[key]`, `varm[key]`: the profiles and the sparse weights, whose product approximates the data.
+    - `varm[key + "_slots"]`: each gene's factors, the largest contribution first; -1 where unused.
+    - `varm[key + "_model"]`: the variance `noise`, and each link's posterior `probability_0`, `probability_1`, …
+    - `uns[key]["diagnostics"]`: `free_energy` and the complete `log_likelihood` of each iteration.
+
+    Parameters
+    ----------
+    {adata}
+    n_factors
+        The paper's C. It may exceed the number of samples.
+    max_per_gene
+        The paper's N.
+    prior
+        The paper's ν: relative probabilities that a gene uses 1, 2, … `max_per_gene` factors; 1/n if not given.
+    regularize
+        Keep a gene's noise above 3% of its mean square, and charge half the log of the number of samples for
+        each factor after its first. `False` gives the paper's model.
+    max_iter
+        The most iterations to run.
+    tol
+        Stop once an iteration gains less than this share of the model's lead over pure noise.
+    {fitting}
+
+    References
+    ----------
+    Dueck, Morris and Frey (2005), Bioinformatics 21:i144.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc
+    >>> adata = bc.datasets.sparse_factors(5, n_genes=300)
+    >>> bc.tl.psmf(adata, 5)
+    >>> adata.varm["psmf_slots"].shape
+    (300, 3)
+    """
+    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
+        result, params = _fit(run, "PSMF", n_factors, max_per_gene, prior, regularize, max_iter, tol)
+    return run.store("psmf", result, params)
+
+
+@documented
+def smf(
+    adata: AnnData,
+    n_factors: int,
+    *,
+    max_per_gene: int = DEFAULT_SLOTS,
+    prior: Any = None,
+    regularize: bool = True,
+    max_iter: int = 200,
+    tol: float = 3e-4,
+    layer: str | None = None,
+    mask_obs: MaskLike = None,
+    mask_var: MaskLike = None,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    key_added: str = "smf",
+    copy: bool = False,
+) -> AnnData | None:
+    """Sparse matrix factorization: the model of `tl.psmf`, fitted by hard decisions.
+
+    Raises the complete log-likelihood by turns: each gene picks its factors greedily by least squares, then
+    the profiles are fitted to those picks. Writes what `tl.psmf` writes, without probabilities or free energy.
+
+    Parameters
+    ----------
+    {adata}
+    n_factors, max_per_gene, prior, regularize, max_iter, tol
+        As in `tl.psmf`.
+    {fitting}
+
+    References
+    ----------
+    Srebro and Jaakkola (2001), as used in Dueck, Morris and Frey (2005), Bioinformatics 21:i144.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc
+    >>> adata = bc.datasets.sparse_factors(5, n_genes=300)
+    >>> bc.tl.smf(adata, 5, max_per_gene=2)
+    >>> adata.varm["smf_slots"].shape
+    (300, 2)
+    """
+    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
+        result, params = _fit(run, "SMF", n_factors, max_per_gene, prior, regularize, max_iter, tol)
+    return run.store("smf", result, params)
+
+
+def _fit(
+    run: Run, method: str, n_factors: int, max_per_gene: int, prior: Any, regularize: bool, max_iter: int, tol: float
+) -> tuple[Biclusters, dict[str, Any]]:
+    k, n_slots = run.data.rank("n_factors", n_factors, by_genes=True), whole_number("max_per_gene", max_per_gene)
+    if n_slots > max(k, DEFAULT_SLOTS):
+        raise ValueError(f"max_per_gene={n_slots} is more than the {k} factors. Ask for at most {k}.")
+    if not isinstance(regularize, bool | np.bool_):
+        raise TypeError(f"regularize must be True or False, got {regularize!r}.")
+    if not isinstance(tol, Real) or not 0 <= tol < 1:
+        raise ValueError(f"tol must be a number from 0 up to 1, got {tol!r}.")
+    odds = _odds(prior, n_slots)
+    options: dict[str, Any] = {
+        "regularize": bool(regularize),
+        "max_iter": whole_number("max_iter", max_iter),
+        "tol": float(tol),
+    }
+    run.data.require_complete(method)
+    result = fit_sparse_factors(
+        run.data.matrix, k, variational=method == "PSMF", prior=odds / odds.sum(), rng=run.rng, **options
+    )
+    if not result.diagnostics["converged"]:
+        warnings.warn(f"{method} had not converged after max_iter={max_iter} iterations. Raise it.", stacklevel=3)
+    return result, {"n_factors": k, "max_per_gene": n_slots, "prior": odds.tolist(), **options}
+
+
+def _odds(prior: Any, n_slots: int) -> Array:
+    if prior is None:
+        return 1 / np.arange(1, n_slots + 1)
+    odds = np.array([value if isinstance(value, Real) else np.nan for value in as_list(prior)], float)
+    if len(odds) != n_slots or not np.isfinite(odds).all() or odds.min() < 0 or not odds.any():
+        raise ValueError(
+            f"prior must hold max_per_gene={n_slots} probabilities, not negative and not all 0: those of using "
+            f"1, 2, … factors. Got {prior!r}."
+        )
+    return odds
