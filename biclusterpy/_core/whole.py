@@ -1,0 +1,16 @@
+"""All of a matrix, dense, for the baselines that cannot work in blocks."""
+
+from biclusterpy._core.arrays import Array, dense
+from biclusterpy._core.matrix import Matrix
+from biclusterpy._core.memory import require_memory
+
+
+def whole_matrix(matrix: Matrix, method: str, bytes_per_value: int) -> Array:
+    """The values, not to be changed; refused if the method's working copies would not fit in memory."""
+    n_obs, n_vars = matrix.shape
+    require_memory(
+        bytes_per_value * n_obs * n_vars,
+        f"{method}, on dense copies of this {n_obs:,} × {n_vars:,} matrix,",
+        "Take fewer samples or genes with mask_obs and mask_var, or use tl.bicluster.",
+    )
+    return dense(matrix.rows())

@@ -1,0 +1,69 @@
+"""SAMBA-style biclustering."""
+
+from anndata import AnnData
+
+from biclusterpy._arguments import Seed
+from biclusterpy._core.samba import fit_samba
+from biclusterpy._core.whole import whole_matrix
+from biclusterpy._docs import documented
+from biclusterpy._fitting import fitting
+from biclusterpy._select import MaskLike
+
+
+@documented
+def samba(
+    adata: AnnData,
+    n_biclusters: int | None = None,
+    *,
+    threshold: float = 1.0,
+    max_overlap: float = 0.25,
+    layer: str | None = None,
+    mask_obs: MaskLike = None,
+    mask_var: MaskLike = None,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    key_added: str = "samba",
+    copy: bool = False,
+) -> AnnData | None:
+    """Find heavy subgraphs of the graph of responses, in the style of SAMBA.
+
+    A gene responds in a sample where it lies far above or below its mean. A subgraph's weight is the
+    log-likelihood ratio of 90% of its pairs responding, against a random graph with the same degrees.
+    Small bicliques seed a local search, and significant optima are kept. Use log-scale expression.
+
+    Writes the common schema under `key_added`, with each gene's direction and score, and each bicluster's
+    `weight` and `p_value` (corrected for the search).
+
+    Parameters
+    ----------
+    {adata}
+    n_biclusters
+        Keep at most this many, the heaviest.
+    threshold
+        How many standard deviations from a gene's mean count as a response.
+    max_overlap
+        The share of its sample-gene pairs that a bicluster may have in common with a heavier one.
+    {fitting}
+
+    References
+    ----------
+    Tanay, Sharan and Shamir (2002), Bioinformatics 18:S136.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc
+    >>> adata = bc.datasets.prelic(noise=0.1)
+    >>> bc.tl.samba(adata)
+    >>> len(bc.get.summary(adata))
+    10
+    """
+    if not 0 <= threshold < float("inf"):
+        raise ValueError(f"threshold is in standard deviations and must be 0 or more, got {threshold!r}.")
+    if not 0 <= max_overlap <= 1:
+        raise ValueError(f"max_overlap is a share and must lie between 0 and 1, got {max_overlap!r}.")
+    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
+        most = None if n_biclusters is None else run.data.rank("n_biclusters", n_biclusters)
+        run.data.require_complete("SAMBA")
+        x = whole_matrix(run.data.matrix, "SAMBA", bytes_per_value=48)
+        result = fit_samba(x, most, threshold, max_overlap, run.rng)
+    return run.store("samba", result, {"n_biclusters": most, "threshold": threshold, "max_overlap": max_overlap})
