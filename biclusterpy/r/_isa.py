@@ -1,0 +1,59 @@
+"""The Iterative Signature Algorithm of R's isa2 package."""
+
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+
+from biclusterpy._arguments import Seed
+from biclusterpy._core.biclusters import Biclusters
+from biclusterpy._docs import documented
+from biclusterpy._fitting import fitting
+from biclusterpy._select import MaskLike
+from biclusterpy.r._bridge import run_in_r
+
+
+@documented
+def isa(
+    adata: AnnData,
+    *,
+    timeout: float | None = None,
+    layer: str | None = None,
+    mask_obs: MaskLike = None,
+    mask_var: MaskLike = None,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    key_added: str = "isa",
+    copy: bool = False,
+    **options: Any,
+) -> AnnData | None:
+    """Run `isa2::isa`, with genes as rows and R's own defaults.
+
+    Writes the common schema under `key_added`: ISA's signed scores as factors, their non-zero entries as
+    members, each module's `robustness`, and the versions of R and isa2. isa2's licence is non-commercial.
+
+    Parameters
+    ----------
+    {adata}
+    timeout
+        Seconds after which R is stopped with a `TimeoutError`.
+    {fitting}
+    **options
+        The arguments of `isa`, with `_` for `.`. Zhang's Table 3 is `thr_row=2, thr_col=2, no_seeds=50`.
+
+    References
+    ----------
+    Ihmels, Bergmann and Barkai (2004), Bioinformatics 20:1993.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc
+    >>> adata = bc.datasets.prelic()
+    >>> bc.r.isa(adata, thr_row=2, thr_col=2, no_seeds=50)  # doctest: +SKIP
+    """
+    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
+        reply = run_in_r("isa2", "run_isa", run.data.matrix, run.seed, timeout, options)
+    # Whatever is constant cannot be standardized, and has no score.
+    samples, genes = np.nan_to_num(reply.values["samples"]), np.nan_to_num(reply.values["genes"])
+    result = Biclusters(samples != 0, genes != 0, samples, genes, table={"robustness": reply.values["robustness"]})
+    return run.store("r.isa", result, reply.options, reply.versions)
