@@ -1,0 +1,91 @@
+"""Set up everything that the tests need, and run them. Needs only Python 3.11 or later, with pip.
+
+The environments are built under .envs/ on the first run, and again when their requirements change.
+"""
+
+import argparse
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVS = ROOT / ".envs"
+INSTALLER, PY311, PY312 = ENVS / "installer", ENVS / "py311", ENVS / "py312"
+# What checking the R package needs, beyond environment.yml.
+R_TOOLS = ["r-knitr", "r-matrix", "r-rmarkdown", "r-testthat", "pandoc"]
+
+
+def run(env: Path, *command: str | Path) -> None:
+    """Run a command as if the environment were activated."""
+    variables = {name: value for name, value in os.environ.items() if name not in ("R_HOME", "PYTHONPATH")}
+    variables |= {"PATH": f"{env / 'bin'}{os.pathsep}{os.environ['PATH']}", "RETICULATE_PYTHON": f"{env}/bin/python"}
+    print(f"\n[{env.name}]", *command, flush=True)
+    subprocess.run(command, cwd=ROOT, env=variables, check=True)
+
+
+def build(env: Path, create: Callable[[Path], None], *requirements: str) -> None:
+    """Create an environment and install into it, unless that was done from the same inputs."""
+    inputs = [(ROOT / name).read_text() for name in ["pyproject.toml", "environment.yml"]]
+    wanted, stamp = hashlib.sha256(repr([env, inputs, R_TOOLS, requirements]).encode()).hexdigest(), env / "built"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    shutil.rmtree(env, ignore_errors=True)
+    create(env)
+    run(env, "python", "-m", "pip", "install", "--quiet", *requirements)
+    stamp.write_text(wanted)
+
+
+def venv(env: Path) -> None:
+    subprocess.run([sys.executable, "-m", "venv", env], check=True)
+
+
+def conda(*arguments: str) -> Callable[[Path], None]:
+    return lambda env: run(INSTALLER, "python", "scripts/conda_env.py", env, *arguments)
+
+
+def set_up() -> None:
+    build(INSTALLER, venv, "py-rattler", "pyyaml")
+    build(PY311, venv if sys.version_info[:2] == (3, 11) else conda("python=3.11", "pip"), "-e", ".[test]")
+    build(PY312, conda(*R_TOOLS, "--file", "environment.yml"), "-e", ".[test]")
+
+
+def steps(browser: bool) -> dict[str, tuple[Path, list[str]]]:
+    pytest = ["python", "-m", "pytest", "--quiet", "--numprocesses=auto", "--dist=loadfile", "-m"]
+    return {
+        "lint": (PY311, ["ruff", "check"]),
+        "format": (PY311, ["ruff", "format", "--check"]),
+        "types": (PY311, ["mypy"]),
+        "layers": (PY311, ["lint-imports"]),
+        "py311": (PY311, [*pytest, "not r and not browser"]),
+        "py312": (PY312, [*pytest, "" if browser else "not browser"]),
+        "rpkg": (PY312, ["Rscript", "rpkg/tools/check.R"]),
+        "docs": (PY311, ["mkdocs", "build", "--strict"]),
+    }
+
+
+def main() -> int:
+    browser = bool(shutil.which("chromium") or os.environ.get("CI"))
+    known = steps(browser)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="*", choices=known, default=list(known), help="steps to run; none to set up")
+    chosen = parser.parse_args().only
+    set_up()
+    failed = []
+    for name in chosen:
+        env, command = known[name]
+        try:
+            run(env, *command)
+        except subprocess.CalledProcessError:
+            failed.append(name)
+    if "py312" in chosen and not browser:
+        print("\nThe report's browser tests were left out, because there is no chromium on PATH.")
+    print(f"\nFailed: {', '.join(failed)}" if failed else f"\nPassed: {', '.join(['set-up', *chosen])}")
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
