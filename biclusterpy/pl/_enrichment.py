@@ -14,11 +14,12 @@ from biclusterpy._arguments import whole_number
 from biclusterpy._docs import documented
 from biclusterpy._store import Stored
 from biclusterpy.get._layout import chosen_columns
+from biclusterpy.get._terms import term_names
 from biclusterpy.pl._margins import colour_scale, side_legend
-from biclusterpy.pl._style import FAINT, INK, MUTED, ORDERED, SMALL, axes, plain, say_empty
+from biclusterpy.pl._style import FAINT, INK, LARGE, MUTED, ORDERED, SMALL, axes, plain, say_empty
 
 TERMS_IN_ALL, MOST_TERMS_EACH = 30, 10
-MOST_ROWS = 60
+MOST_ROWS, LONGEST_NAME = 60, 70
 LARGEST_DOT = 120  # square points
 ARROWS = {"up": " ↑", "down": " ↓"}
 
@@ -39,6 +40,7 @@ def enrichment(
     Each gene list with a significant term is a column: a bicluster, its up (↑) or down (↓) genes, or one of
     PSMF's slots. A dot marks every list in which a shown term is significant; its area is the number of
     overlapping genes and its colour the adjusted p-value. At most 60 terms are shown, each list's best first.
+    For a single bicluster, the horizontal axis is the fold enrichment or the normalized enrichment score.
 
     Parameters
     ----------
@@ -73,51 +75,74 @@ def enrichment(
     if table.empty:
         return say_empty(axes(ax, 4, 2), f"No term has an adjusted p-value up to {alpha:g}")
 
-    table = table.assign(list=_list_names(table))
-    terms = _best_terms(table, n_terms)
-    dots = table[table["term"].isin(terms.index)]
+    table = table.assign(suffix=_suffixes(table)).reset_index(drop=True)
+    table["list"] = table["bicluster"] + table["suffix"]
+    best = _best_terms(table, n_terms)
+    if len(labels) == 1:
+        ax = _by_effect(ax, best, alpha)
+        ax.set_title(f"Bicluster {labels[0]}", fontsize=LARGE)
+        return ax
+    return _by_list(ax, table, best.drop_duplicates("term"), alpha)
+
+
+def _suffixes(table: pd.DataFrame) -> list[str]:
+    """What tells the gene lists of one bicluster apart."""
+    slots = table["slot"] if "slot" in table and table["slot"].max() > 1 else [None] * len(table)
+    return [
+        ARROWS.get(direction, "") + (f" (slot {slot})" if slot else "")
+        for direction, slot in zip(table["direction"], slots, strict=True)
+    ]
+
+
+def _best_terms(table: pd.DataFrame, n_terms: int | None) -> pd.DataFrame:
+    """The first rows of each list; if they are too many, every list's first goes before any list's second."""
+    lists = table.groupby("list", sort=False)
+    n_terms = n_terms or int(np.clip(TERMS_IN_ALL // len(lists), 1, MOST_TERMS_EACH))
+    best = table.assign(place=lists.cumcount()).query(f"place < {n_terms}")
+    return best.sort_values(["place", "p_adjusted"], kind="stable").head(MOST_ROWS).sort_index()
+
+
+def _by_list(ax: Axes | None, table: pd.DataFrame, best: pd.DataFrame, alpha: float) -> Axes:
+    dots = table[table["term"].isin(best["term"])]
     lists = pd.Index(dots["list"].unique())
-    texts = [plain(text, 60) for text in terms]
     width = float(np.clip(0.4 * len(lists), 1, max(5, 0.17 * len(lists))))
-    ax = axes(ax, width + 0.06 * max(map(len, texts)) + 1.6, max(2.4, 0.19 * len(terms)) + 0.7)
-    _draw_dots(ax, lists.get_indexer(dots["list"]), terms.index.get_indexer(dots["term"]), dots)
+    ax = _term_axes(ax, [plain(name, LONGEST_NAME) for name in term_names(best)], width)
+    _draw_dots(ax, lists.get_indexer(dots["list"]), pd.Index(best["term"]).get_indexer(dots["term"]), dots, alpha)
     crowded = 0.08 * max(map(len, lists)) > width / len(lists)
     ax.set_xticks(range(len(lists)), lists, rotation=90 * crowded)
-    ax.set_yticks(range(len(terms)), texts)
-    ax.set(xlim=(-0.6, len(lists) - 0.4), ylim=(len(terms) - 0.3, -0.7), xlabel="Bicluster", axisbelow=True)
+    ax.set(xlim=(-0.6, len(lists) - 0.4), xlabel="Bicluster")
+    return ax
+
+
+def _by_effect(ax: Axes | None, best: pd.DataFrame, alpha: float) -> Axes:
+    names = [plain(name, LONGEST_NAME) + suffix for name, suffix in zip(term_names(best), best["suffix"], strict=True)]
+    effect, label = ("nes", "Normalized enrichment score") if "nes" in best else ("fold_enrichment", "Fold enrichment")
+    ax = _term_axes(ax, names, 2.4)
+    _draw_dots(ax, best[effect].to_numpy(), np.arange(len(best)), best, alpha)
+    ax.axvline(0, color=MUTED, linewidth=0.6)
+    ax.margins(x=0.08)
+    ax.set_xlabel(label)
+    return ax
+
+
+def _term_axes(ax: Axes | None, names: list[str], width: float) -> Axes:
+    ax = axes(ax, width + 0.06 * max(map(len, names)) + 1.4, max(2.4, 0.19 * len(names)) + 0.8)
+    ax.set_yticks(range(len(names)), names)
+    ax.set(ylim=(len(names) - 0.3, -0.7), axisbelow=True)
     ax.grid(color=FAINT, linewidth=0.5)
     ax.tick_params(length=0)
     ax.spines[:].set(visible=True, color=FAINT)
     return ax
 
 
-def _list_names(table: pd.DataFrame) -> pd.Series:
-    names = table["bicluster"] + table["direction"].map(lambda direction: ARROWS.get(direction, ""))
-    if "slot" in table and table["slot"].max() > 1:
-        names += " (slot " + table["slot"].astype(str) + ")"
-    return names
-
-
-def _best_terms(table: pd.DataFrame, n_terms: int | None) -> pd.Series:
-    """The text to show for each chosen term, in the order of the lists."""
-    lists = table.groupby("list", sort=False)
-    n_terms = n_terms or int(np.clip(TERMS_IN_ALL // len(lists), 1, MOST_TERMS_EACH))
-    best = table.assign(place=lists.cumcount()).reset_index(drop=True)
-    best = best[best["place"] < n_terms].sort_values(["place", "p_adjusted"], kind="stable")
-    best = best.drop_duplicates("term").head(MOST_ROWS).sort_index().set_index("term", drop=False)
-    # Some collections put a link or "na" where the description belongs.
-    useless = best["description"].fillna("").str.fullmatch(r"|na|https?://.*", case=False)
-    return best["description"].mask(useless, best["term"])
-
-
-def _draw_dots(ax: Axes, x: np.ndarray, y: np.ndarray, dots: pd.DataFrame) -> None:
+def _draw_dots(ax: Axes, x: np.ndarray, y: np.ndarray, dots: pd.DataFrame, alpha: float) -> None:
     p_values = dots["p_adjusted"].to_numpy(float)
     # A permutation test can give exactly 0.
-    strength = -np.log10(np.maximum(p_values, p_values[p_values > 0].min(initial=1e-3)))
+    strength = -np.log10(np.maximum(p_values, p_values[p_values > 0].min(initial=alpha / 10)))
     most = max(1, dots["overlap"].max())
     points = ax.scatter(x, y, _area(dots["overlap"].to_numpy(float), most), strength, edgecolor=INK, linewidth=0.4)
-    points.set(cmap=ORDERED.reversed(), clim=(0, max(2, strength.max())), zorder=3)
-    colour_scale(ax, points, "−log$_{10}$ adjusted p", ticks=MaxNLocator(3, integer=True))
+    points.set(cmap=ORDERED.reversed(), clim=(-np.log10(alpha), max(strength.max(), 1 - np.log10(alpha))), zorder=3)
+    colour_scale(ax, points, "Adjusted p\n(−log$_{10}$)", ticks=MaxNLocator(3, integer=True))
     steps = [step for step in MaxNLocator(4, integer=True).tick_values(0, most) if 0 < step <= most]
     keys = [
         Line2D([], [], marker="o", linestyle="", color=MUTED, markersize=_area(step, most) ** 0.5) for step in steps

@@ -63,7 +63,7 @@ def styled(ax: Axes) -> Axes:
 
 def plain(name: Any, most: int = 40) -> str:
     """A user's name as one line of at most `most` characters that matplotlib will not read as mathematics."""
-    text = " ".join(str(name).split())
+    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
     return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
 
 

@@ -1,0 +1,49 @@
+"""Tables as the text that the page shows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `rows` of a table that has `n_rows`; the page sorts `numeric` columns as numbers."""
+
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[tuple[str, ...]]
+    n_rows: int
+
+
+def as_table(columns: list[tuple[str, Any]], most: int | None = None) -> Table:
+    """From headings with their values. Headings may repeat, since some are the user's; columns but the first may be cut."""
+    values = [pd.Series(column) for _, column in columns]
+    texts = [map(shown, column.iloc[:most].tolist()) for column in values]
+    numeric = [column.dtype.kind in "iuf" for column in values]
+    return Table([heading for heading, _ in columns], numeric, list(zip(*texts, strict=True)), len(values[0]))
+
+
+def shown(value: Any) -> str:
+    """A value for reading: three significant digits, and only the start of a long list."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Mapping):
+        return "; ".join(f"{name}: {shown(entry)}" for name, entry in value.items())
+    if isinstance(value, list | np.ndarray):
+        entries = np.ravel(value).tolist()
+        return ", ".join(map(shown, entries[:MOST_LISTED])) + ", …" * (len(entries) > MOST_LISTED)
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Integral) or (isinstance(value, Real) and 999.5 <= abs(value) < 1e12):
+        return f"{value:,.0f}"
+    if isinstance(value, Real):
+        return f"{value:.1e}" if 0 < abs(value) < 1e-3 else f"{value:.3g}"
+    return str(value)
