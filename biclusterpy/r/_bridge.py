@@ -36,13 +36,17 @@ def run_in_r(
     **arguments: Any,
 ) -> Reply:
     """Hand the matrix to a function of bridges.R. Starting R does not count against `timeout`."""
-    if timeout is not None and not timeout > 0:
-        raise ValueError(f"timeout must be a positive number of seconds, or None for no limit; got {timeout!r}.")
+    check_timeout(timeout)
     plain = {name: _plain(name, value) for name, value in options.items() if value is not None}
     x = whole_matrix(matrix, "R", BYTES_PER_VALUE)
     versions = _session.require(package)
     values = _session.call(function, timeout, x=x, seed=seed % R_INTEGER_LIMIT, options=plain, **arguments)
     return Reply(values, plain, versions)
+
+
+def check_timeout(timeout: float | None) -> None:
+    if timeout is not None and not 0 < timeout < float("inf"):
+        raise ValueError(f"timeout must be a positive number of seconds, or None for no limit; got {timeout!r}.")
 
 
 def _plain(name: str, value: Any) -> Any:
