@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,8 +21,9 @@ def atomic_folder(folder: str | os.PathLike[str]) -> Iterator[Path]:
             for file in files:
                 if (folder / file.name).is_dir():
                     raise IsADirectoryError(f"{folder / file.name} is a folder, so no file can be written there.")
-            for file in files:
-                file.replace(folder / file.name)
+            with ExitStack() as moves:  # runs every move, even if Ctrl-C falls between two
+                for file in files:
+                    moves.callback(file.replace, folder / file.name)
     finally:
         if not existed and not any(folder.iterdir()):
             folder.rmdir()

@@ -1,9 +1,10 @@
 """Gene sets from GMT and GAF files."""
 
+import csv
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from biclusterpy.io._text import PathLike, existing, read_utf8
+from biclusterpy.io._text import PathLike, bare_name, existing, read_utf8
 
 GAF_COLUMNS = 15
 
@@ -24,26 +25,73 @@ class GeneSets(dict[str, list[str]]):
 
 
 def read_gene_sets(path: PathLike) -> GeneSets:
-    """Read gene sets from a GMT or GAF file, compressed or not."""
+    """Read gene sets from a GMT or GAF file, compressed or not.
+
+    Returns a dict from each term to its genes, whose `descriptions` attribute has the second column of a GMT.
+    A GAF gives the symbols annotated to each GO id, without `NOT` annotations. They are not passed up to
+    parent terms, since the file does not hold the ontology.
+
+    Parameters
+    ----------
+    path
+        The file. A GMT has a line for each set: name, description and genes, separated by tabs.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc, pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "sets.gmt")
+    ...     _ = path.write_text("T cell\\tmarkers\\tCD3E\\tCD2\\n")
+    ...     dict(bc.io.read_gene_sets(path))
+    {'T cell': ['CD3E', 'CD2']}
+    """
     path = existing(path)
-    lines = read_utf8(path).decode().splitlines()
-    return _gaf(path, lines) if ".gaf" in path.name.lower() else _gmt(path, lines)
-
-
-def _gmt(path: Path, lines: list[str]) -> GeneSets:
-    sets = GeneSets()
-    for line in filter(str.strip, lines):
-        term, description, *genes = map(str.strip, line.split("\t"))
-        sets[term] = list(dict.fromkeys(filter(None, genes)))
-        sets.descriptions[term] = description
+    text = read_utf8(path).decode()
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    is_gaf = bare_name(path).suffix.lower() == ".gaf" or text.lstrip().startswith("!gaf-version")
+    sets = _gaf(path, lines) if is_gaf else _gmt(path, lines)
+    if not sets:
+        raise ValueError(f"{path} holds no gene sets.")
     return sets
 
 
-def _gaf(path: Path, lines: list[str]) -> GeneSets:
+def _gmt(path: Path, lines: list[tuple[int, str]]) -> GeneSets:
+    sets = GeneSets()
+    for number, line in lines:
+        cells = _cells(line)
+        if not any(cells) or (line.startswith(("#", "```")) and not any(cells[2:])):
+            continue
+        if len(cells) < 2 or not cells[0]:
+            raise ValueError(
+                f"{path}, line {number}: expected a set's name, its description and its genes, separated by tabs, "
+                f"as in a GMT file; found {line[:40]!r}."
+            )
+        genes = list(dict.fromkeys(filter(None, cells[2:])))
+        if set(sets.setdefault(cells[0], genes)) != set(genes):
+            raise ValueError(f"{path}, line {number}: a different set is called {cells[0]!r} already. Rename one.")
+        sets.descriptions[cells[0]] = cells[1]
+    if sets and not any(sets.values()):
+        raise ValueError(f"{path} lists no genes. In a GMT file they start in the third column, after a description.")
+    return sets
+
+
+def _gaf(path: Path, lines: list[tuple[int, str]]) -> GeneSets:
     members: dict[str, dict[str, None]] = {}
-    for line in filter(str.strip, lines):
-        if not line.startswith("!"):
-            _, _, symbol, qualifier, term, *_ = line.split("\t")
-            if "NOT" not in qualifier.split("|"):
-                members.setdefault(term, {})[symbol] = None
+    for number, line in lines:
+        if line.lstrip('"').startswith("!"):
+            continue
+        cells = _cells(line)
+        if len(cells) < GAF_COLUMNS or not cells[4].startswith("GO:"):
+            raise ValueError(
+                f"{path}, line {number}: expected at least {GAF_COLUMNS} columns separated by tabs, with a GO id in "
+                "the fifth. The file is cut off, or is not a GAF."
+            )
+        _, _, symbol, qualifier, term, *_ = cells
+        if symbol and "NOT" not in qualifier.upper().split("|"):
+            members.setdefault(term, {})[symbol] = None
     return GeneSets({term: list(genes) for term, genes in members.items()})
+
+
+def _cells(line: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter="\t")) if '"' in line else line.split("\t")
+    return list(map(str.strip, cells))

@@ -1,20 +1,23 @@
 """From a path to its text, whatever the compression and encoding."""
 
+import gzip
+import lzma
 import os
+import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import IO, TypeAlias
 
-from charset_normalizer import from_bytes
 from xopen import xopen
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MOST_TEXT_BYTES = 8 * 10**9
-# What R, Excel and Windows write. Among all encodings, a few letters in a sea of digits decide nothing.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# What R, Excel and Windows write without a byte-order mark, in the order to try. A statistical guess would rest
+# on a few letters in a sea of digits.
+ENCODINGS = ["utf-8", "windows-1252"]
+UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
 def existing(path: PathLike) -> Path:
@@ -24,23 +27,47 @@ def existing(path: PathLike) -> Path:
     return path
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """The file's content, decompressed."""
-    try:
-        with xopen(path, "rb", threads=0) as stream:
-            yield stream
-    except (EOFError, zlib.error) as error:
-        raise ValueError(f"{path} is cut off or damaged ({error}). Download or copy it again.") from error
+def bare_name(path: Path) -> Path:
+    """The file's name without the suffix of its compression."""
+    return Path(path.stem if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip") else path.name)
 
 
 def read_utf8(path: Path) -> bytes:
-    """The whole text as UTF-8."""
-    with open_bytes(path) as stream:
-        content = stream.read()
-    if content.isascii():
-        return content
-    text = from_bytes(content, threshold=1, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    if text is None:
-        raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
-    return str(text).encode()
+    """The whole text as UTF-8, with Unix line ends."""
+    content = _unpacked(path)
+    if not content.isascii():
+        from bs4 import UnicodeDammit
+
+        content = (UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or "").encode()
+    if b"\0" in content:  # the padding of fixed-width exports
+        content = content.replace(b"\0", b"")
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+
+
+def _unpacked(path: Path) -> bytes:
+    _check_size(path, path.stat().st_size)
+    content = BytesIO()
+    try:
+        with _only_member(path) if path.suffix.lower() == ".zip" else xopen(path, "rb", threads=0) as stream:
+            while chunk := stream.read(2**22):
+                content.write(chunk)
+                _check_size(path, content.tell())
+    except UNPACKING_ERRORS as error:
+        raise ValueError(f"{path} is cut off or damaged ({error}). Download or copy it again.") from error
+    return content.getvalue()
+
+
+def _only_member(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        files = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+        if len(files) != 1:
+            raise ValueError(f"{path} holds {len(files)} files. Unpack it, and name the one to read.")
+        return archive.open(files[0])
+
+
+def _check_size(path: Path, n_bytes: int) -> None:
+    if n_bytes > MOST_TEXT_BYTES:
+        raise ValueError(
+            f"{path} holds more than {MOST_TEXT_BYTES / 1e9:g} GB of text, which is the limit. "
+            "Convert it to .h5ad or zarr, which have none."
+        )

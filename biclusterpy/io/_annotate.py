@@ -1,0 +1,169 @@
+"""Join annotations to samples and genes by name."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from anndata import AnnData
+
+from biclusterpy._arguments import listing
+from biclusterpy._select import require_anndata
+from biclusterpy._settings import inform
+from biclusterpy._store import detach
+from biclusterpy.io._labels import is_cls, read_cls, read_records
+from biclusterpy.io._names import gene_notes, squeezed, typed_table
+from biclusterpy.io._text import PathLike, existing
+
+_ALIGNMENT = re.compile(r".*[/\\]|[._]?(Aligned\..*|sort(ed)?)?\.(bam|sam|cram|cel)(\.gz)?$", re.IGNORECASE)
+
+
+def annotate(adata: AnnData, path: PathLike) -> None:
+    """Add the columns of a sample table to `obs`, matching samples by name, in any order.
+
+    The names may be in any column. A name with no exact match may differ in case, punctuation and leading
+    zeros, by the `X` that R puts before digits, or by the folder and suffix of a BAM file, as long as only one
+    sample fits. Samples with no match are listed in a warning, and their annotations are missing.
+    A CLS file has no names: its classes go to `obs["label"]` in order.
+
+    Parameters
+    ----------
+    adata
+        The data to annotate. Columns of the same name are replaced.
+    path
+        A text table, a workbook, a GEO series matrix or a .cls file.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc, pathlib, tempfile
+    >>> adata = bc.datasets.all_aml()[:2].copy()
+    >>> adata.obs_names = ["a", "b"]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "samples.csv")
+    ...     _ = path.write_text("sample,age\\nb,61\\na,47\\n")
+    ...     bc.io.annotate(adata, path)
+    >>> adata.obs["age"].tolist()
+    [47.0, 61.0]
+    """
+    require_anndata(adata)
+    path = existing(path)
+    if is_cls(path):
+        table = {"label": read_cls(path)}
+        if len(table["label"]) != adata.n_obs:
+            raise ValueError(f"{path} labels {len(table['label'])} samples, but the data has {adata.n_obs}.")
+    else:
+        # A GEO series names its samples by accession, and their authors name them by title.
+        aliases = [adata.obs["title"].astype(str).tolist()] if "title" in adata.obs else []
+        table = typed_table(_join(path, "samples", adata.obs_names.tolist(), aliases), adata.obs_names)
+    detach(adata)
+    for name, column in table.items():
+        adata.obs[name] = getattr(column, "values", column)
+
+
+def annotate_genes(adata: AnnData, path: PathLike) -> None:
+    """Add the columns of a gene table to `var`, matching genes by name as `io.annotate` matches samples.
+
+    A column of symbols becomes `var["symbol"]`, which lets probes and Ensembl ids be tested for enrichment.
+
+    Parameters
+    ----------
+    adata
+        The data to annotate. Columns of the same name are replaced.
+    path
+        A text table or a workbook, such as a GEO platform's annotation or a BioMart export.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc, pathlib, tempfile
+    >>> adata = bc.datasets.all_aml()[:, :1].copy()
+    >>> adata.var_names = ["1007_s_at"]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "platform.csv")
+    ...     _ = path.write_text("ID,Gene symbol\\n1007_s_at,DDR1\\n")
+    ...     bc.io.annotate_genes(adata, path)
+    >>> adata.var["symbol"].tolist()
+    ['DDR1']
+    """
+    require_anndata(adata)
+    names = list(adata.var.get("original_name", adata.var_names))
+    unversioned = [re.sub(r"^(ENS\w+)\.\d+$", r"\1", name) for name in names]
+    table = gene_notes(_join(existing(path), "genes", names, [unversioned]), adata.var_names)
+    detach(adata)
+    for name, column in table.items():
+        adata.var[name] = column
+
+
+def _join(path: Path, what: str, names: list[str], aliases: list[list[str]]) -> list[tuple[str, list[str]]]:
+    """The table's other columns, in the order of `names`."""
+    records = read_records(path)
+    key, spelled, found = _best_match(records, [names, *aliases])
+    if 1 < np.count_nonzero(_match(names, records[0]) >= 0) > np.count_nonzero(found >= 0):  # a column for each name
+        records = [list(record) for record in zip(*records, strict=True)]
+        key, spelled, found = _best_match(records, [names])
+    if not (found > 0).any():
+        raise ValueError(
+            f"No column of {path} names the {what} of the data. The data has {listing(names, most=3)}; "
+            f"the first column has {listing((record[0] for record in records[1:]), most=3)}."
+        )
+    if len(records[0]) < 2:
+        raise ValueError(f"{path} has names, but no annotations. Separate its columns with commas or tabs.")
+    if what == "samples":
+        _refuse_conflicts(path, records, key, found)
+    if unmatched := [name for name, at in zip(names, found, strict=True) if at < 0]:
+        warnings.warn(
+            f"{len(unmatched):,} of {len(names):,} {what} are not in {path}: {listing(unmatched)}.", stacklevel=3
+        )
+    if inexact := [
+        (name, records[at][key])
+        for name, at in zip(spelled, found, strict=True)
+        if at >= 0 and records[at][key] != name
+    ]:
+        inform(f"{len(inexact):,} {what} are spelled differently in {path}, as {inexact[0][0]!r} is {inexact[0][1]!r}.")
+    header = ["label"] * len(records[0]) if (found == 0).any() else records[0]
+    return [
+        (heading, [records[at][column] if at >= 0 else "" for at in found])
+        for column, heading in enumerate(header)
+        if column != key
+    ]
+
+
+def _best_match(records: list[list[str]], spellings: list[list[str]]) -> tuple[int, list[str], np.ndarray]:
+    """The column and the spelling with most matches, and each name's record or -1."""
+    best = 0, spellings[0], np.full(len(spellings[0]), -1)
+    for loose in (False, True):
+        for key, cells in enumerate(zip(*records, strict=True)):
+            for names in spellings:
+                found = _match(names, cells, loose)
+                if np.count_nonzero(found >= 0) > np.count_nonzero(best[2] >= 0):
+                    best = key, names, found
+                if (best[2] >= 0).all():
+                    return best
+    return best
+
+
+def _match(names: Sequence[str], cells: Sequence[str], loose: bool = False) -> np.ndarray:
+    position = {cell: at for at, cell in reversed(list(enumerate(cells))) if cell}
+    found = np.array([position.get(name, -1) for name in names], int)
+    if loose:
+        free = {cell: _loosely(cell) for cell in position.keys() - set(names)}
+        wanted = {name: _loosely(name) for name in names}
+        n_free, n_wanted = Counter(free.values()), Counter(wanted.values())
+        unique = {form: position[cell] for cell, form in free.items() if form and n_free[form] == n_wanted[form] == 1}
+        found = np.where(found < 0, [unique.get(wanted[name], -1) for name in names], found)
+    return found
+
+
+def _loosely(name: str) -> str:
+    """What is left of a name after R, a spreadsheet or an aligner has had it. 1-12 and 11-2 stay apart."""
+    name = re.sub(r"^X(?=\d)", "", _ALIGNMENT.sub("", name))
+    return " ".join(part.lstrip("0") or "0" for part in map(squeezed, re.findall(r"\d+|\D+", name)) if part)
+
+
+def _refuse_conflicts(path: Path, records: list[list[str]], key: int, found: np.ndarray) -> None:
+    used = {records[at][key]: records[at] for at in found if at >= 0}
+    if clashing := {record[key] for record in records if used.get(record[key], record) != record}:
+        raise ValueError(
+            f"{path} has rows that differ for the same sample: {listing(sorted(clashing))}. Keep one each."
+        )

@@ -1,0 +1,113 @@
+"""Annotations of samples: CLS files and tables."""
+
+import warnings
+from collections import Counter
+from itertools import pairwise, takewhile
+from pathlib import Path
+
+import pandas as pd
+
+from biclusterpy._arguments import listing
+from biclusterpy.io._formats import GEO_BEGIN, geo_annotations, is_geo
+from biclusterpy.io._grid import REMARK, Grid, Row, load_grid
+from biclusterpy.io._names import typed_table
+from biclusterpy.io._text import PathLike, bare_name, existing, read_utf8
+
+
+def read_labels(path: PathLike) -> pd.Categorical | pd.DataFrame:
+    """Read the classes in a CLS file, or a table of sample annotations.
+
+    A CLS file names no samples, so it gives a `Categorical` in their order. A table gives a `DataFrame`
+    indexed by its first column. `io.annotate` adds either to an AnnData.
+
+    Parameters
+    ----------
+    path
+        A .cls file, a text table, a workbook or a GEO series matrix.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc, pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "classes.cls")
+    ...     _ = path.write_text("3 2 1\\n# ALL AML\\n0 0 1\\n")
+    ...     list(bc.io.read_labels(path))
+    ['ALL', 'ALL', 'AML']
+    """
+    path = existing(path)
+    if is_cls(path):
+        return read_cls(path)
+    header, *rows = read_records(path)
+    names, *columns = zip(*rows, strict=True) if rows else [()] * len(header)
+    return typed_table(zip(header[1:], columns, strict=True), pd.Index(names, dtype=object))
+
+
+def is_cls(path: Path) -> bool:
+    return bare_name(path).suffix.lower() == ".cls"
+
+
+def read_cls(path: Path) -> pd.Categorical:
+    lines = [line.split() for line in read_utf8(path).decode().replace("#", "# ", 1).splitlines() if line.strip()]
+    if len(lines) < 3 or len(lines[0]) < 2 or not all(map(str.isdecimal, lines[0])) or lines[1][0] != "#":
+        raise ValueError(
+            f"{path} is cut off, or is not a CLS file of classes. That has three lines: the numbers of samples and "
+            "classes, '#' and the classes' names, and a label for each sample. Give numeric annotations as a table."
+        )
+    n_samples, classes = int(lines[0][0]), list(dict.fromkeys(lines[1][1:]))
+    labels = [label for line in lines[2:] for label in line]
+    used = list(dict.fromkeys(labels))
+    if len(labels) != n_samples:
+        raise ValueError(f"{path} promises {n_samples} samples, but has {len(labels)} labels.")
+    if len(used) > len(classes):
+        raise ValueError(f"{path} names the classes {listing(classes)}, but uses the labels {listing(used)}.")
+    codes = used  # GSEA's rule: the first label used stands for the first class named
+    if set(used) <= set(classes):
+        codes = classes
+    elif set(used) <= set(numbers := list(map(str, range(len(classes))))):
+        codes = numbers  # GenePattern's rule
+        if used != sorted(used, key=int):
+            warnings.warn(f"{path} does not start with class 0; 0 is taken to mean {classes[0]!r}.", stacklevel=3)
+    return pd.Categorical.from_codes(list(map(codes.index, labels)), pd.Index(classes, dtype=object))
+
+
+def read_records(path: Path) -> list[list[str]]:
+    """The rows of a table of text, its header first, without titles, remarks and empty columns."""
+    grid = load_grid(path)
+    if is_geo(grid):
+        return _geo_records(grid)
+    rows = list(grid.rows())
+    widths = Counter(len(row.cells) for row in reversed(rows) if not REMARK.match(row.cells[0]))
+    if not widths:
+        raise ValueError(f"{path} is empty.")
+    width = widths.most_common(1)[0][0]
+    rows = [row for row in rows if not REMARK.match(row.cells[0]) or (len(row.cells) == width and any(row.cells[1:]))]
+    for row in rows:
+        if any(row.cells[width:]):
+            raise grid.error(
+                row.line, f"{len(row.cells)} cells, but the table has {width}. Quote text that holds separators."
+            )
+    used = [at for at in range(width) if any(row.cells[at] for row in rows if at < len(row.cells))]
+    start, names = _header(rows, width, used)
+    records = [names, *(row.cells + [""] * width for row in rows[start + 1 :])]
+    return [[record[at] for at in used] for record in records]
+
+
+def _header(rows: list[Row], width: int, used: list[int]) -> tuple[int, list[str]]:
+    """The position and names of the first row that names most columns."""
+    for at, (row, below) in enumerate(pairwise(rows)):
+        names = row.cells
+        if len(names) == width - 1 and len(below.cells) == width and below.line == row.line + 1 and width > 2:
+            names = ["", *names] if width - 1 in used else [*names, ""]  # R leaves out the heading of the row names
+        if len(names) >= width and 2 * sum(bool(names[column]) for column in used[1:]) > len(used[1:]):
+            return at, names
+    return 0, rows[0].cells + [""] * width
+
+
+def _geo_records(grid: Grid) -> list[list[str]]:
+    preamble = [row.cells for row in takewhile(lambda row: row.cells[0] != GEO_BEGIN, grid.rows())]
+    accessions = next((cells[1:] for cells in preamble if cells[0] == "!Sample_geo_accession"), [])
+    if not accessions:
+        raise ValueError(f"{grid.path} is cut off: it lists no samples. Download it again.")
+    columns = geo_annotations(preamble, sum(map(bool, accessions)))
+    columns.sort(key=lambda column: column[0] != "geo_accession")
+    return [list(record) for record in zip(*([name, *cells] for name, cells in columns), strict=True)]

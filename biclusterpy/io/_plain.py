@@ -1,0 +1,188 @@
+"""Tables with no fixed format: find the header, the gene names and the samples."""
+
+import re
+from collections import Counter
+from itertools import islice, takewhile
+
+import numpy as np
+from anndata import AnnData
+
+from biclusterpy._arguments import listing
+from biclusterpy._settings import inform
+from biclusterpy.io._body import HEAD_CELLS, Body, Layout, parse_body
+from biclusterpy.io._grid import REMARK, Grid, Row
+from biclusterpy.io._names import gene_table, sample_table, squeezed
+from biclusterpy.io._numbers import MISSING, NUMBER_LIKE
+from biclusterpy.io._orientation import refuse_transposed
+from biclusterpy.io._text import bare_name
+
+# Headings, as `squeezed` spells them, of the columns that are never samples.
+ID_HEADING = re.compile(
+    r"(ensembl|entrez|ncbi|hgnc|external|official)?(gene|probe|probeset|transcript|feature|protein|target)?s?"
+    r"(id|ids|idref|name|symbol|accession)?|rownames?"
+)
+NOTE_HEADING = re.compile(
+    r".*description|.*title|.*biotype|genetype|chr|chrom|chromosome(name)?|seqnames?|strand|(gene|tx)?(start|end)"
+    r"(pos|position|bp)?|stop|pos|position|tss|width|(gene|transcript|exon|eff|effective)?length|.*gccontent|taxid"
+    r"|gweight|basemean|log2?(fc|foldchange)|lfcse|stat|aveexpr|logcpm|(adj)?p(val|value|adj)|qvalue|fdr"
+    r"|(grand|row)?(total|sum|mean|average|median)"
+)
+# Headings over whole numbers that name or count the rows.
+NUMBERED_HEADING = re.compile(r"|x|no|nr|row|index|unnamed0|(sample|patient|subject|donor|cell|locus)s?(id|name)?")
+# The closing rows of htseq-count, the opening rows of STAR, and a spreadsheet's sums.
+TALLY = re.compile(
+    r"__\w+|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(grand )?totals?:?|sum:?",
+    re.IGNORECASE,
+)
+
+
+def read_plain(grid: Grid, genes_in: str | None, decimal: str | None) -> AnnData:
+    layout = _find_layout(grid)
+    body = _without_tallies(grid, parse_body(grid, layout, decimal))
+    if not len(body.ids):
+        raise ValueError(f"{grid.path} has no rows of values.")
+    columns = [layout.names[column] for column in layout.samples]
+    notes = [(layout.names[at], cells) for at, cells in body.notes.items() if layout.names[at] or any(cells)]
+    if genes_in is None:
+        refuse_transposed(grid.path, list(body.ids), columns)
+    if notes:
+        inform(f"Columns of {grid.path} that are kept as annotations, not as values: {listing(dict(notes), most=20)}.")
+    if genes_in == "columns":
+        obs, var = sample_table(grid.path, body.ids, notes), gene_table(grid.path, columns)
+        return AnnData(np.ascontiguousarray(body.values.T), obs, var)
+    return AnnData(body.values, sample_table(grid.path, columns), gene_table(grid.path, body.ids, notes))
+
+
+def _find_layout(grid: Grid) -> Layout:
+    head = _head(grid)
+    lower = head[len(head) // 2 :]
+    width = Counter(len(row.cells) for row in lower).most_common(1)[0][0]
+    columns = list(zip(*(row.cells for row in lower if len(row.cells) == width), strict=True))
+    numeric = [at for at, cells in enumerate(columns) if _mostly_numbers(cells)]
+    if width < 2 or not numeric:
+        raise ValueError(
+            f"{grid.path} has no rows of values. An expression table has a header of sample names, and below it "
+            "a row for each gene: its name, then a number for each sample."
+        )
+    header, names = _header(grid, head, width, numeric)
+    above: Row | None = header
+    if _is_data(names, numeric, columns):
+        above = head[head.index(header) - 1] if header != head[0] else None
+        names = _missing_header(grid, header, width, numeric)
+
+    empty = [at for at, cells in enumerate(columns) if MISSING.issuperset(cells)]
+    used = [at for at in range(width) if names[at] or at not in empty]
+    samples = [at for at in used if (at in numeric or at in empty) and not _describes_genes(names, at)]
+    ids = _id_column(grid, header, names, columns, used, samples)
+    samples = [at for at in samples if at != ids]
+    if not samples:
+        raise grid.error(header.line, f"none of the columns {listing(names)} is a sample.")
+    if unnamed := [at + 1 for at in samples if not names[at]]:
+        raise grid.error(header.line, f"column {unnamed[0]} has values but no name. Give each sample a name.")
+    return Layout(above, names, ids, samples, sorted(set(range(width)) - {ids, *samples}))
+
+
+def _head(grid: Grid) -> list[Row]:
+    """Enough rows to get past any preamble."""
+    head, n_cells = [], 0
+    for row in islice(grid.rows(), 1000):
+        head.append(row)
+        n_cells += len(row.cells)
+        if n_cells > HEAD_CELLS and len(row.cells) * 6 < n_cells:
+            break
+    if not head:
+        raise ValueError(f"{grid.path} is empty.")
+    return head
+
+
+def _mostly_numbers(cells: tuple[str, ...]) -> bool:
+    """A quarter will do: a sample full of stray words must get an error, and not pass for a description."""
+    filled = [cell for cell in cells[:50] if cell not in MISSING]
+    return 4 * sum(bool(NUMBER_LIKE.fullmatch(cell)) for cell in filled) >= max(1, len(filled))
+
+
+def _header(grid: Grid, head: list[Row], width: int, numeric: list[int]) -> tuple[Row, list[str]]:
+    """The first row that names most columns of numbers, and its names."""
+    remarks = list(takewhile(lambda row: REMARK.match(row.cells[0]), head))
+    # Only the last remark can be a header, as in "#gene".
+    for row in head[max(0, len(remarks) - 1) :]:
+        names = row.cells
+        if row in remarks and (len(names) != width or not ID_HEADING.fullmatch(squeezed(names[0]))):
+            continue
+        if len(names) == width - 1 and (width > 2 or _fills(head[head.index(row) + 1 :], numeric)):
+            ends_empty = all(not below.cells[-1] for below in head if len(below.cells) == width)
+            names = [*names, ""] if ends_empty else ["", *names]  # R leaves out the heading of the row names
+        while len(names) > width and not names[-1]:
+            names = names[:-1]
+        named = sum(bool(names[at]) for at in numeric) if len(names) == width else 0
+        if 2 * named > len(numeric) or (named and numeric[0] == 0 and len(numeric) == 2):
+            return row, names
+        if len(names) >= max(3, width // 2) and all(names[1:]) and _fills(head[head.index(row) + 1 :], numeric):
+            raise grid.error(row.line, f"the header has {len(names)} cells, but the rows below it have {width}.")
+    raise ValueError(f"{grid.path} has no header row. Add one that names each sample.")
+
+
+def _fills(rows: list[Row], numeric: list[int]) -> bool:
+    """Whether the first of the rows is a row of numbers."""
+    cells = rows[0].cells if rows else []
+    return len(cells) > numeric[-1] and all(cells[at] in MISSING or NUMBER_LIKE.fullmatch(cells[at]) for at in numeric)
+
+
+def _is_data(names: list[str], numeric: list[int], columns: list[tuple[str, ...]]) -> bool:
+    """Samples may be called 1, 2, 3, but then the gene column has a heading such as "gene", or none."""
+    if not all(names[at] in MISSING or NUMBER_LIKE.fullmatch(names[at]) for at in numeric):
+        return False
+    first = next(at for at, cells in enumerate(columns) if any(cells))
+    return not ID_HEADING.fullmatch(squeezed(names[first]))
+
+
+def _missing_header(grid: Grid, first: Row, width: int, numeric: list[int]) -> list[str]:
+    """Names for the columns of htseq-count, which writes no header."""
+    samples = [at for at in numeric if at]
+    if len(samples) > 1 and b"\n__no_feature" not in grid.content[-10_000:]:
+        raise grid.error(
+            first.line,
+            "this looks like a row of values, so the samples have no names. Add a header row above it, "
+            f"or, if it is the header, change {first.cells[0]!r} to 'gene'.",
+        )
+    stem = bare_name(grid.path).stem
+    names = ["gene"] + ["name"] * (width - 1)
+    for number, at in enumerate(samples, 1):
+        names[at] = stem if len(samples) == 1 else f"{stem}_{number}"
+    return names
+
+
+def _describes_genes(names: list[str], at: int) -> bool:
+    heading = squeezed(names[at])
+    if heading in ("start", "end", "stop"):  # on their own, they are points of a time course
+        return any(
+            NOTE_HEADING.fullmatch(squeezed(name)) for name in names[max(0, at - 1) : at] + names[at + 1 : at + 2]
+        )
+    return bool(NOTE_HEADING.fullmatch(heading) or (len(heading) > 1 and ID_HEADING.fullmatch(heading)))
+
+
+def _id_column(
+    grid: Grid, header: Row, names: list[str], columns: list[tuple[str, ...]], used: list[int], samples: list[int]
+) -> int:
+    """The first column that is neither a sample nor a description."""
+    first, cells = used[0], columns[used[0]]
+    named = [at for at in used if at not in samples and not NOTE_HEADING.fullmatch(squeezed(names[at]))]
+    if first in samples and all(map(str.isdecimal, cells)) and NUMBERED_HEADING.fullmatch(squeezed(names[first])):
+        if not named or (np.diff(list(map(int, cells))) != 1).any():
+            return first
+        samples.remove(first)  # the row numbers of R or pandas
+    if candidates := named or [at for at in used if at not in samples and not _mostly_numbers(columns[at])]:
+        return candidates[0]
+    raise grid.error(header.line, "no column holds gene names. Put them in the first column, headed 'gene'.")
+
+
+def _without_tallies(grid: Grid, body: Body) -> Body:
+    genes = np.array([not TALLY.fullmatch(name) for name in body.ids], bool)
+    for at in reversed(range(len(genes))):  # footnotes
+        if " " not in body.ids[at] or not np.isnan(body.values[:, at]).all():
+            break
+        genes[at] = False
+    if not genes.all():
+        inform(f"Rows of {grid.path} that are not genes, and are left out: {listing(body.ids[~genes])}.")
+    return body.only(genes)
