@@ -8,7 +8,7 @@ import numpy as np
 
 from biclusterpy._core.arrays import Array, Block, dense
 from biclusterpy._core.matrix import Matrix, Parts, pad_rows
-from biclusterpy._core.products import product, transposed_product
+from biclusterpy._core.products import Operand, product, transposed_product
 
 # Genes × factors handled at a time, so that the temporaries of an update stay in the processor's cache.
 CHUNK_CELLS = 2**16
@@ -60,7 +60,7 @@ class GeneProfiles:
 
     def regress(self, precision: Array, weighted: Array) -> Factors:
         """The profiles that solve `profiles @ precision = genes @ weighted`; `weighted` is G × C. One pass."""
-        right, inverse = self.padded(weighted / self._divisor), np.linalg.inv(precision)
+        right, inverse = Operand(self.padded(weighted / self._divisor)), np.linalg.inv(precision)
         return self._measure(lambda block: (product(block, right) @ inverse).astype(np.float32))
 
     def pick(self, genes: Array) -> Factors:

@@ -14,22 +14,20 @@ from biclusterpy._settings import progress
 LEAST_NEW_SHARE = 1e-3
 
 
-def descend(
-    model: SparseModel, factors: Factors, max_iter: int, tol: float
-) -> tuple[Links, Factors, list[float], bool]:
+def descend(model: SparseModel, factors: Factors, max_iter: int, tol: float) -> tuple[Links, list[float], bool]:
     """Iterated conditional modes. Also returns the log-likelihood of each iteration, and whether it settled."""
     links = choose_links(model, factors)
     trace = [model.log_likelihood(links, factors)]
     for _ in progress(range(max_iter - 1), "SMF"):
-        next_factors = fit_profiles(model, links)
-        next_links = choose_links(model, next_factors)
-        before, after = trace[-1], model.log_likelihood(next_links, next_factors)
+        factors = fit_profiles(model, links)
+        next_links = choose_links(model, factors)
+        before, after = trace[-1], model.log_likelihood(next_links, factors)
         if after > before:  # a greedy choice can be worse than the one before it
-            links, factors = next_links, next_factors
+            links = next_links
             trace.append(after)
         if model.settled(before, after, tol):
-            return links, factors, trace, True
-    return links, factors, trace, False
+            return links, trace, True
+    return links, trace, False
 
 
 def choose_links(model: SparseModel, factors: Factors, positive: bool = False) -> Links:

@@ -9,22 +9,25 @@ from scipy import sparse
 
 from biclusterpy._core.arrays import Array, Mask
 from biclusterpy._core.biclusters import Biclusters
+from biclusterpy._core.constant_samples import constant_at, constant_levels
 from biclusterpy._core.gene_profiles import GeneProfiles
 from biclusterpy._core.matrix import Matrix
 from biclusterpy._core.memory import require_memory
 from biclusterpy._core.profile_split import split_profiles
 from biclusterpy._core.psmf import Posterior, infer
 from biclusterpy._core.smf import choose_links, descend
-from biclusterpy._core.sparse_model import Links, SparseModel, normal_equations
+from biclusterpy._core.sparse_model import Links, SparseModel, largest_first, normal_equations
 from biclusterpy._core.sparse_start import start_factors
+
+# A weight below this share of a gene's root mean square is rounding.
+NEGLIGIBLE = 1e-5
 
 
 @dataclass
 class _Fit:
-    """Links of the scaled genes to profiles with these root mean squares; PSMF adds G × C probabilities."""
+    """The links of the scaled genes; PSMF adds their probabilities, G × C."""
 
     links: Links
-    lengths: Array
     probabilities: Array | None
     diagnostics: dict[str, Any]
 
@@ -53,9 +56,7 @@ def fit_sparse_factors(
         fit = (_psmf if variational else _smf)(model, max_iter, tol, rng)
     else:
         nothing = Links(np.empty((0, n_slots), int), np.empty((0, n_slots)), np.empty(0))
-        fit = _Fit(
-            nothing, np.ones(1), np.empty((0, 0), np.float32) if variational else None, _record(np.empty(0), True)
-        )
+        fit = _Fit(nothing, np.empty((0, 0), np.float32) if variational else None, _record(np.empty(0), True))
     return _as_biclusters(genes, fit, n_factors)
 
 
@@ -64,12 +65,13 @@ def place_psmf(matrix: Matrix, fitted: Biclusters, params: Mapping[str, Any], fo
     assert fitted.var_factors is not None
     weights = fitted.var_factors[found]
     profiles = _posterior_profiles(matrix, weights, fitted.model["noise"][found])
-    return profiles, _members(profiles, fitted.table["threshold"], weights) & matrix.summary.varying_rows[:, None]
+    usable = ~constant_at(matrix.summary, fitted.diagnostics["constant_levels"])
+    return profiles, _members(profiles, fitted.table["threshold"], weights) & usable[:, None]
 
 
 def _smf(model: SparseModel, max_iter: int, tol: float, rng: np.random.Generator) -> _Fit:
-    links, factors, likelihoods, converged = descend(model, start_factors(model, rng), max_iter, tol)
-    return _Fit(links, np.sqrt(factors.gram.diagonal()), None, _record(likelihoods, converged))
+    links, likelihoods, converged = descend(model, start_factors(model, rng), max_iter, tol)
+    return _Fit(links, None, _record(likelihoods, converged))
 
 
 def _psmf(model: SparseModel, max_iter: int, tol: float, rng: np.random.Generator) -> _Fit:
@@ -78,7 +80,6 @@ def _psmf(model: SparseModel, max_iter: int, tol: float, rng: np.random.Generato
     energies, likelihoods, converged = infer(posterior, max_iter, tol)
     return _Fit(
         posterior.most_probable(),
-        np.sqrt(posterior.profiles.means.gram.diagonal()),
         posterior.link_probabilities(),
         _record(likelihoods, converged) | {"free_energy": np.array(energies)},
     )
@@ -90,33 +91,33 @@ def _record(likelihoods: list[float] | Array, converged: bool) -> dict[str, Any]
 
 def _as_biclusters(genes: GeneProfiles, fit: _Fit, n_factors: int) -> Biclusters:
     """In the genes' own units, with the factor that is primary for the most genes first."""
-    links = fit.links.by_contribution(fit.lengths)
-    order = np.argsort(-np.bincount(links.slots[:, 0] + 1, minlength=n_factors + 1)[1:], kind="stable")
-    slots = genes.padded(np.append(order.argsort(), -1)[links.slots], -1)
-    scaled = links.matrix(n_factors)[:, order].astype(np.float32).toarray()
-    weights = genes.padded(scaled * genes.scale[:, None].astype(np.float32))
-    noise = links.noise * genes.scale**2
+    noise = fit.links.noise * genes.scale**2
     # Constant genes take no part; they are given a variance that is safe to divide by.
     model = {"noise": genes.padded(noise, noise.min() if len(noise) else 1.0)}
+    scaled = fit.links.matrix(n_factors).astype(np.float32).toarray()
+    scaled[np.abs(scaled) < NEGLIGIBLE] = 0
+    weights = genes.padded(scaled * genes.scale[:, None].astype(np.float32))
+    profiles = _posterior_profiles(genes.matrix, weights, model["noise"])
+
+    contributions = genes.padded(np.abs(scaled) * np.sqrt(np.square(profiles).mean(0, float)).astype(np.float32))
+    slots = largest_first(contributions, fit.links.slots.shape[1])
+    order = np.argsort(-np.bincount(slots[:, 0] + 1, minlength=n_factors + 1)[1:], kind="stable")
+    signs, thresholds = split_profiles(profiles[:, order])
+    profiles, weights = profiles.take(order, 1) * signs, weights.take(order, 1) * signs
     if fit.probabilities is not None:
         probabilities = genes.padded(np.pad(fit.probabilities, [(0, 0), (0, n_factors - fit.probabilities.shape[1])]))
         model |= {f"probability_{label}": probabilities[:, factor] for label, factor in enumerate(order)}
-
-    profiles = _posterior_profiles(genes.matrix, weights, model["noise"])
-    signs, thresholds = split_profiles(profiles)
-    profiles *= signs
-    weights *= signs
     return Biclusters(
         _members(profiles, thresholds, weights),
         weights != 0,
         profiles,
         weights,
         direction=np.sign(weights),
-        score=genes.padded(np.abs(scaled)),
-        slots=slots,
+        score=contributions.take(order, 1),
+        slots=np.append(order.argsort(), -1)[slots],
         model=model,
         table={"threshold": thresholds},
-        diagnostics=fit.diagnostics,
+        diagnostics=fit.diagnostics | {"constant_levels": constant_levels(genes.matrix.summary)},
     )
 
 

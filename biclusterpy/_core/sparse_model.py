@@ -16,8 +16,6 @@ from biclusterpy._core.gene_profiles import Factors, GeneProfiles
 # Shares of a gene's mean square. Below the first, float32 cannot tell an error from rounding.
 NUMERICAL_FLOOR = 1e-4
 NOISE_FLOOR = 0.03
-# A contribution below this share of a gene's root mean square is rounding.
-NEGLIGIBLE = 1e-5
 
 
 @dataclass
@@ -27,7 +25,7 @@ class Links:
     Attributes
     ----------
     slots, weights
-        G × N: each gene's factors, -1 where unused, and their weights, about 0 where unused.
+        G × N: each gene's factors, -1 where unused, and their weights, 0 where unused.
     noise
         Each gene's noise variance.
     """
@@ -41,15 +39,6 @@ class Links:
         genes, positions = np.nonzero(self.slots >= 0)
         entries = self.weights[genes, positions], (genes, self.slots[genes, positions])
         return sparse.csr_array(entries, shape=(len(self.slots), n_factors))
-
-    def by_contribution(self, lengths: Array) -> "Links":
-        """With each gene's factors named once, in the order of weight × the profile's length."""
-        same = self.slots[:, :, None] == self.slots[:, None]
-        weights = np.where(np.tril(same, -1).any(2), 0, np.einsum("gmn,gn->gm", same, self.weights))
-        sizes = np.abs(weights) * lengths[self.slots]
-        order = np.argsort(-sizes, 1, kind="stable")
-        slots = np.where(sizes > NEGLIGIBLE, self.slots, -1)
-        return Links(np.take_along_axis(slots, order, 1), np.take_along_axis(weights, order, 1), self.noise)
 
     def errors(self, factors: Factors) -> Array:
         """Each gene's mean squared residual."""
@@ -115,3 +104,12 @@ def normal_equations(weights: sparse.csr_array, noise: Array) -> tuple[sparse.cs
     """Y / ψ², and the precision of Z given Y: its mean solves `Z @ precision = X @ (Y / ψ²)`."""
     weighted = with_values(weights, weights.data / np.repeat(noise, np.diff(weights.indptr)))
     return weighted, (weighted.T @ weights).toarray() + np.eye(weights.shape[1])
+
+
+def largest_first(contributions: Array, n_slots: int) -> Array:
+    """G × N slots from G × C contributions, which are 0 where a gene does not use a factor."""
+    genes, factors = np.nonzero(contributions)
+    order = np.lexsort((-contributions[genes, factors], genes))
+    slots = np.full((len(contributions), n_slots), -1)
+    slots[genes, np.arange(len(genes)) - np.searchsorted(genes, genes)] = factors[order]
+    return slots

@@ -17,8 +17,8 @@ STEPS_PER_ROUND = 3
 CANDIDATES_PER_FACTOR = 3
 # This many genes for each factor judge the candidates.
 JUDGES_PER_FACTOR = 150
-UNMIXING_STEPS = 8
-OVERSHOOT = 0.8
+UNMIXING_STEPS = 6
+OVERSHOOT = 0.5
 
 
 def start_factors(model: SparseModel, rng: np.random.Generator) -> Factors:

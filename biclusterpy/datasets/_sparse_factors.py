@@ -6,7 +6,7 @@ from anndata import AnnData
 from biclusterpy._arguments import Seed, as_seed, whole_number
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.profile_split import split_profiles
-from biclusterpy._core.sparse_model import Links
+from biclusterpy._core.sparse_model import largest_first
 from biclusterpy._docs import documented
 from biclusterpy.datasets._planted import with_truth
 
@@ -59,20 +59,18 @@ def sparse_factors(
     signs, thresholds = split_profiles(profiles)
     profiles *= signs
 
-    used = counts <= random.choice(counts, (n_genes, 1), p=1 / counts / (1 / counts).sum())
-    slots = np.where(used, random.random((n_genes, k)).argsort(1)[:, : len(counts)], -1)
-    drawn = used * random.uniform(0.5, 1.5, used.shape) * random.choice([-1, 1], used.shape)
+    n_used = random.choice(counts, (n_genes, 1), p=1 / counts / (1 / counts).sum())
+    links = random.random((n_genes, k)).argsort(1) < n_used
+    weights = links * random.uniform(0.5, 1.5, links.shape) * random.choice([-1, 1], links.shape)
     deviations = noise * random.uniform(0.5, 1.5, n_genes)
-    links = Links(slots, drawn, deviations**2).by_contribution(np.sqrt((profiles**2).mean(0)))
-    weights = links.matrix(k).toarray()
     truth = Biclusters(
         profiles > thresholds,
-        weights != 0,
+        links,
         profiles,
         weights,
         direction=np.sign(weights),
-        slots=links.slots,
-        model={"noise": links.noise},
+        slots=largest_first(np.abs(weights) * np.linalg.norm(profiles, axis=0), max_per_gene),
+        model={"noise": deviations**2},
     )
     values = profiles @ weights.T + deviations * random.normal(size=(n_samples, n_genes))
     return with_truth(values, truth, {**sizes, "noise": noise, "rng": seed})
