@@ -1,0 +1,46 @@
+"""`biclusterpy demo`: the default method on the leukaemia data, told in words."""
+
+from itertools import count
+from pathlib import Path
+
+from anndata import AnnData
+
+from biclusterpy import datasets, get, pl
+from biclusterpy.cli import _results, _steps
+from biclusterpy.io._atomic import atomic_folder
+
+FOLDER = "biclusterpy-demo"
+HEATMAP = "heatmap.png"
+KEY = "bicluster"
+N_TERMS = 3
+
+
+def run_demo(folder: Path | None, force: bool) -> None:
+    if folder is None:
+        names = (Path(FOLDER if number == 1 else f"{FOLDER}-{number}") for number in count(1))
+        folder = next(name for name in names if force or not name.exists())
+    _results.refuse_overwriting(folder, [*_results.FILES, HEATMAP], force)
+    adata = datasets.all_aml()
+    print(f"Acute leukaemia (Golub et al. 1999): {adata.n_obs} samples x {adata.n_vars:,} probes.")
+    print("The diagnoses play no part in finding the biclusters.")
+    _steps.fit(adata, KEY, None)
+    _steps.explain(adata, KEY, {"go_bp": datasets.go_bp()})
+    _narrate(adata)
+    with atomic_folder(folder) as scratch:
+        pl.heatmap(adata, KEY, annotations="label").figure.savefig(scratch / HEATMAP, dpi=150)
+        _results.write(adata, KEY, scratch, folder)
+    print(f"\nWrote {folder / _results.RESULT} and {folder / HEATMAP}. Start with {folder / _results.REPORT}")
+
+
+def _narrate(adata: AnnData) -> None:
+    terms = get.enrichment(adata, KEY).query("p_adjusted <= 0.05").sort_values("p_value", kind="stable")
+    for label, row in get.summary(adata, KEY).iterrows():
+        diagnoses = adata.obs.loc[get.samples(adata, label, KEY), "label"].value_counts()
+        print(f"\nBicluster {label}: {row.n_samples} samples, {row.n_genes} genes")
+        print("  Diagnoses:", ", ".join(f"{n} {name}" for name, n in diagnoses.items() if n))
+        print("  Top genes:", row.top_genes)
+        best = terms[terms["bicluster"] == label].head(N_TERMS)
+        lines = [
+            f"{term.description} ({term.direction}, adjusted p = {term.p_adjusted:.1g})" for term in best.itertuples()
+        ]
+        print("  GO terms: ", "\n             ".join(lines) or "none significant")

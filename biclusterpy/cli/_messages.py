@@ -1,0 +1,55 @@
+"""Errors and warnings as one line each, in the command line's own words."""
+
+import os
+import re
+import signal
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+DEBUG = "BICLUSTERPY_DEBUG"
+EXPECTED = (ValueError, TypeError, KeyError, OSError, MemoryError, ImportError, RuntimeError)
+# Arguments of the library that have a flag of the same name.
+_ARGUMENT = re.compile(
+    r"\b(genes_in|decimal|sheet|gene_symbols|n_biclusters|layer|key|n_jobs)=(?!None)(?:'([^']*)'|(\d+))?"
+)
+
+
+@contextmanager
+def plain_messages() -> Iterator[None]:
+    """End any failure with one line and status 1. Being terminated unwinds as Ctrl-C does, leaving no partial file."""
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            yield
+    except Exception as error:
+        if os.environ.get(DEBUG):
+            raise
+        print(f"Error: {describe(error)}", file=sys.stderr)
+        sys.exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno) + (f": {error.filename}" if error.filename else ".")
+    if not isinstance(error, EXPECTED):
+        return _one_line(f"{type(error).__name__}: {error} (set {DEBUG}=1 for a traceback)")
+    text = error.args[0] if isinstance(error, KeyError) and error.args else error
+    return _one_line(str(text) or type(error).__name__)
+
+
+def _one_line(message: str) -> str:
+    def flag(found: re.Match[str]) -> str:
+        value = f"'{found[2]}'" if found[2] in (".", ",") else found[2] or found[3] or ""
+        return f"--{found[1].replace('_', '-')} {value}".strip()
+
+    return " ".join(_ARGUMENT.sub(flag, message).replace("backed=True", "--stream").split())
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"Warning: {_one_line(str(message))}", file=sys.stderr)
