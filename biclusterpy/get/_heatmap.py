@@ -36,7 +36,7 @@ def gene_bands(stored: Stored, columns: list[int], n_genes: int) -> dict[int, Ar
     for position, column in enumerate(columns):
         genes = ranked_genes(stored, column)[:n_genes]
         genes = genes[evenly(len(genes), max(1, MOST_COLUMNS // len(columns)))]
-        side = np.sign(stored.var_members[np.ix_(genes, columns)] @ np.sign(np.arange(len(columns)) - position))
+        side = np.sign(stored.var_members[genes][:, columns] @ np.sign(np.arange(len(columns)) - position))
         down = np.zeros(len(genes)) if stored.direction is None else stored.direction[genes, column] < 0
         if len(genes):
             bands[column] = genes[np.lexsort([side, down])]

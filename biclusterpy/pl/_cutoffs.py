@@ -1,5 +1,7 @@
 """The candidates of Zhang's choice of cutoffs."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,7 +14,7 @@ from biclusterpy.pl._margins import colour_scale
 from biclusterpy.pl._style import INK, LARGE, MUTED, SEQUENTIAL, SMALL, figure, palette, styled
 from biclusterpy.pl._tables import require_table
 
-CHOSEN = {"facecolor": "none", "edgecolor": palette(2)[1], "linewidth": 2.5}
+CHOSEN: dict[str, Any] = {"facecolor": "none", "edgecolor": palette(2)[1], "linewidth": 2.5}
 DROPPED = "#eeeeee"
 CELL_INCHES = 0.34
 

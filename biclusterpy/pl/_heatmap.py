@@ -18,12 +18,12 @@ from biclusterpy.get._heatmap import Expression, expression, gene_bands
 from biclusterpy.get._layout import Rows, annotation_table, arrange, chosen_columns
 from biclusterpy.get._members import gene_names, symbol_column
 from biclusterpy.pl import _margins
-from biclusterpy.pl._style import DIVERGING, FAINT, INK, SMALL, axes, plain, say_empty, spaced
+from biclusterpy.pl._style import DIVERGING, FAINT, INK, MISSING, SMALL, axes, plain, say_empty, spaced
 
 MOST_NAMED_GENES = 80
 GENES_IN_ALL, LEAST_GENES = 60, 3
 # Light enough at 1 for the outlines to show.
-ONES = LinearSegmentedColormap.from_list("ones", ["#f7f7f7", "#4393c3"]).with_extremes(bad=DIVERGING.get_bad())
+ONES = LinearSegmentedColormap.from_list("ones", ["#f7f7f7", "#4393c3"]).with_extremes(bad=MISSING)
 
 
 @documented
@@ -42,7 +42,9 @@ def heatmap(
 
     Each sample is a row, once. Each bicluster has a band of columns with its strongest genes, up before down,
     so a gene of two biclusters appears in both bands. Where samples overlap, a bicluster may take several
-    outlines. Colours are z-scores per gene: counts are first divided by sequencing depth, and counts and raw
+    outlines, each with a heavy left edge.
+
+    Colours are z-scores per gene: counts are first divided by sequencing depth, and counts and raw
     intensities are logged. 0/1 data is shown as it is, and missing values are grey. Beyond 600 samples, each
     row is a mean of neighbours. The data is read in blocks, so it may be sparse, on disk or in Dask.
 
@@ -85,9 +87,10 @@ def heatmap(
     rows = arrange(stored.obs_members[:, columns], stored.obs_factors[:, columns], stored.obs_tested, table)
     shown = expression(matrix, rows, genes)
 
-    width = max(3, _margins.LINE * len(genes)) if len(genes) <= MOST_NAMED_GENES else 8
-    height = max(_margins.rows_height(rows), _margins.SCALE_HEIGHT + _margins.legend_height(table))
-    ax = axes(ax, width + 2.2 + 0.2 * table.shape[1], height + 1.3)
+    named = len(genes) <= MOST_NAMED_GENES
+    beside, height = _margins.room(rows, adata.obs_names, table, with_scale=True)
+    below = _margins.text_inches([*table, *(names[genes] if named else [])], _margins.LONGEST_BELOW)
+    ax = axes(ax, beside + (max(3, _margins.LINE * len(genes)) if named else 8), height + below + 0.7)
     _draw_values(ax, shown, rows.binned)
     _mark_biclusters(ax, rows, [stored.labels[column] for column in columns], [len(band) for band in bands.values()])
     _name_genes(ax, names[genes])
@@ -119,6 +122,10 @@ def _mark_biclusters(ax: Axes, rows: Rows, labels: list[str], widths: list[int])
         outlines += [_box(left, right, top, bottom) for top, bottom in runs]
         headers.append(_box(left, right, 0.04, 0.21))
     weight = 1.2 if len(outlines) <= 30 else 0.6
+    if len(outlines) > len(labels):
+        # Among stacked outlines, a heavy left edge tells the members from the gaps between them.
+        (lefts, tops), _, _, (_, bottoms) = np.transpose(outlines, (1, 2, 0))
+        ax.vlines(lefts, tops, bottoms, color=INK, linewidth=3 * weight, clip_on=False, zorder=3)
     above = blended_transform_factory(ax.transData, _margins.inches_from(ax, 0, 1))
     ax.vlines(edges[1:-1], 0, len(rows.bins), color="white", linewidth=weight * (len(labels) <= 30))
     for boxes in (
@@ -139,7 +146,12 @@ def _mark_biclusters(ax: Axes, rows: Rows, labels: list[str], widths: list[int])
 
 def _name_genes(ax: Axes, names: Array) -> None:
     if _margins.size_in_inches(ax)[0] > 0.7 * _margins.LINE * len(names):
-        ax.set_xticks(np.arange(len(names)) + 0.5, [plain(name, 18) for name in names], rotation=90, style="italic")
+        ax.set_xticks(
+            np.arange(len(names)) + 0.5,
+            [plain(name, _margins.LONGEST_BELOW) for name in names],
+            rotation=90,
+            style="italic",
+        )
     else:
         ax.set_xticks([])
     ax.tick_params(axis="x", length=0, labelsize=SMALL - 1)

@@ -25,6 +25,7 @@ BAR, GAP = 0.13, 0.04  # inches
 LINE = 0.125  # inches that a line of small type needs
 MOST_NAMED_ROWS = 60
 MOST_LEGEND_ENTRIES = 20
+LONGEST_NAME, LONGEST_BELOW, LONGEST_ENTRY = 24, 18, 32  # characters
 SCALE_HEIGHT = 0.8  # inches
 
 Legend = list[tuple[str, Any]]  # a text and its colour, which is None for a heading
@@ -32,29 +33,42 @@ Legend = list[tuple[str, Any]]  # a text and its colour, which is None for a hea
 
 def inches_from(ax: Axes, x: float, y: float) -> Transform:
     """Coordinates in inches from a point given as a fraction of the Axes."""
-    return ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)
+    return ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)  # type: ignore[arg-type]
 
 
 def size_in_inches(ax: Axes) -> Array:
-    return ax.bbox.size / ax.figure.dpi
+    return np.array(ax.bbox.size) / ax.figure.dpi
 
 
-def rows_height(rows: Rows) -> float:
-    """Inches for the matrix: a line for each name if names are shown."""
-    return max(2.2, LINE * len(rows.bins)) if len(rows.bins) <= MOST_NAMED_ROWS else 4.8
+def text_inches(names: Any, most: int) -> float:
+    """About how long the longest of these names is in small type, once cut to `most` characters."""
+    return 0.06 * min(most, max((len(str(name)) for name in names), default=0))
+
+
+def room(rows: Rows, names: Any, table: pd.DataFrame, with_scale: bool) -> tuple[float, float]:
+    """Inches for the margins to the left and right together, and for the height of the matrix."""
+    named = len(rows.bins) <= MOST_NAMED_ROWS
+    left = 0.5 + table.shape[1] * (BAR + GAP) + (text_inches(names[rows.order], LONGEST_NAME) if named else 0)
+    groups = [values.cat.categories for _, values in table.items() if is_grouping(values)]
+    right = max([0.9 * with_scale] + [0.5 + 1.1 * text_inches(texts, LONGEST_ENTRY) for texts in [table, *groups]])
+    lines = [
+        min(values.nunique(), _most_entries(table) + 1) if is_grouping(values) else 3 for _, values in table.items()
+    ]
+    legend = (SCALE_HEIGHT + 0.3) * with_scale + 0.16 * (sum(lines) + 2 * len(lines))
+    return left + right, max(2.2, legend, LINE * len(rows.bins) if named else 4.8)
 
 
 def label_rows(ax: Axes, rows: Rows, names: Any, noun: str, n_bars: int) -> None:
     """Name each row if there is room, and say how many items the rows stand for."""
     n_rows = len(rows.bins)
     if n_rows <= MOST_NAMED_ROWS and size_in_inches(ax)[1] > 0.7 * LINE * n_rows:
-        ax.set_yticks(np.arange(n_rows) + 0.5, [plain(name, 24) for name in np.asarray(names)[rows.order]])
+        ax.set_yticks(np.arange(n_rows) + 0.5, [plain(name, LONGEST_NAME) for name in names[rows.order]])
     else:
         ax.set_yticks([])
         ax.yaxis.labelpad = 4 + 72 * n_bars * (BAR + GAP)
     ax.tick_params(axis="y", length=0, labelsize=SMALL - 1, pad=3 + 72 * n_bars * (BAR + GAP))
     notes = ["averaged in rows"] * rows.binned + ["small biclusters enlarged"] * rows.stretched
-    ax.set_ylabel(f"{noun} ({'; '.join([f'n = {len(rows.order):,}', *notes])})")
+    ax.set_ylabel(f"{noun} (n = {len(rows.order):,})" + "\n" * bool(notes) + ", ".join(notes))
 
 
 def annotation_bars(ax: Axes, rows: Rows, table: pd.DataFrame, uns: Mapping[str, Any]) -> Legend:
@@ -72,15 +86,21 @@ def annotation_bars(ax: Axes, rows: Rows, table: pd.DataFrame, uns: Mapping[str,
                 colours = palette(n_colours_used + n_groups)[n_colours_used:]
                 n_colours_used += n_groups
             image = to_rgba_array([*colours, FAINT])[in_rows.cat.codes]
-            entries = _group_entries(values, colours, max(3, MOST_LEGEND_ENTRIES // table.shape[1]))
+            entries = _group_entries(values, colours, _most_entries(table))
         else:
             image, entries = _graded(values.to_numpy(float, na_value=np.nan), in_rows.to_numpy(float, na_value=np.nan))
-        legend += [(plain(name, 24), None), *entries, *[("missing", FAINT)] * bool(values.isna().any())]
+        legend += [(plain(name, LONGEST_ENTRY), None), *entries, *[("missing", FAINT)] * bool(values.isna().any())]
         bar = ax.inset_axes((-(table.shape[1] - position) * (BAR + GAP), 0, BAR, 1), transform=beside)
         bar.imshow(image[:, None], aspect="auto", interpolation="nearest")
         bar.set_axis_off()
-        below = {"rotation": 90, "ha": "center", "va": "top", "fontsize": SMALL - 1, "fontweight": "bold"}
-        bar.annotate(plain(name, 18), (0.5, 0), (0, -3), "axes fraction", "offset points", **below)
+        below: dict[str, Any] = {
+            "rotation": 90,
+            "ha": "center",
+            "va": "top",
+            "fontsize": SMALL - 1,
+            "fontweight": "bold",
+        }
+        bar.annotate(plain(name, LONGEST_BELOW), (0.5, 0), (0, -3), "axes fraction", "offset points", **below)
     return legend
 
 
@@ -111,17 +131,14 @@ def draw_legend(ax: Axes, legend: Legend, below_scale: bool) -> None:
             text.set(fontweight="bold", transform=text.get_transform() + over_key)
 
 
-def legend_height(table: pd.DataFrame) -> float:
-    """Inches that the legend of these annotations needs at most."""
-    most = max(3, MOST_LEGEND_ENTRIES // max(table.shape[1], 1))
-    lines = [min(values.nunique(), most + 1) if is_grouping(values) else 3 for _, values in table.items()]
-    return 0.16 * (sum(lines) + 2 * len(lines))
+def _most_entries(table: pd.DataFrame) -> int:
+    return max(3, MOST_LEGEND_ENTRIES // table.shape[1])
 
 
 def _group_entries(values: pd.Series, colours: list[Any], most: int) -> Legend:
     sizes = values.value_counts(sort=False).to_numpy()
     largest = np.sort(np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))])
-    entries = [(plain(values.cat.categories[code], 30), colours[code]) for code in largest]
+    entries = [(plain(values.cat.categories[code], LONGEST_ENTRY), colours[code]) for code in largest]
     n_others = np.count_nonzero(sizes) - len(largest)
     return entries + [(f"and {n_others:,} more", "none")] * bool(n_others)
 

@@ -58,13 +58,13 @@ def membership(
         members, strength, shown = stored.obs_members, stored.obs_factors, stored.obs_tested
     else:
         noun, names = "Genes", gene_names(adata, symbol_column(adata))
-        members, strength, shown = stored.var_members, stored.var_factors, stored.var_members.any(1)
+        members, strength, shown = stored.var_members, stored.var_factors, stored.var_members.sum(1) > 0
     if not stored.k or not shown.any():
         return say_empty(axes(ax, 4, 2), f"No {noun.lower()} to show" if stored.k else "No biclusters")
 
     rows = arrange(members, strength, shown, table)
-    height = max(_margins.rows_height(rows), _margins.legend_height(table))
-    ax = axes(ax, np.clip(0.35 * stored.k, 1.2, 8) + (1.3 if table.empty else 3), height + 1)
+    beside, height = _margins.room(rows, names, table, with_scale=False)
+    ax = axes(ax, beside + np.clip(0.35 * stored.k, 1.2, 8), height + 1)
     extent = (-0.5, stored.k - 0.5, len(rows.bins), 0)
     ax.imshow(rows.members, SHARES, vmin=0, vmax=1, aspect="auto", interpolation="nearest", extent=extent)
     ax.spines[:].set_visible(False)

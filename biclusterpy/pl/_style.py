@@ -16,9 +16,10 @@ _SHADES = (0.0, 0.55, -0.45)
 INK = "#222222"
 MUTED = "#6b6b6b"
 FAINT = "#e3e3e3"
+MISSING = "#a6a6a6"
 UP, DOWN = "#b2182b", "#2166ac"
-DIVERGING = colormaps["RdBu_r"].with_extremes(bad="#a6a6a6")
-SEQUENTIAL = colormaps["Blues"].with_extremes(bad="#a6a6a6")
+DIVERGING = colormaps["RdBu_r"].with_extremes(bad=MISSING)
+SEQUENTIAL = colormaps["Blues"].with_extremes(bad=MISSING)
 ORDERED = colormaps["viridis"].with_extremes(bad=FAINT)
 
 # Font sizes in points.
@@ -64,7 +65,9 @@ def styled(ax: Axes) -> Axes:
 def plain(name: Any, most: int = 40) -> str:
     """A user's name as one line of at most `most` characters that matplotlib will not read as mathematics."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))
-    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+    if len(text) > most:  # cut in the middle, since ids often differ only at their end
+        text = text[: most - most // 3 - 1] + "…" + text[len(text) - most // 3 :]
+    return text.replace("$", r"\$")
 
 
 def say_empty(ax: Axes, message: str = "No biclusters") -> Axes:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ class Table:
 
 
 def as_table(columns: list[tuple[str, Any]], most: int | None = None) -> Table:
-    """From headings with their values. Headings may repeat, since some are the user's; columns but the first may be cut."""
+    """From headings with their values. The first column gives the length; the others may stop at `most`."""
     values = [pd.Series(column) for _, column in columns]
     texts = [map(shown, column.iloc[:most].tolist()) for column in values]
     numeric = [column.dtype.kind in "iuf" for column in values]
@@ -42,8 +41,9 @@ def shown(value: Any) -> str:
         return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if isinstance(value, Integral) or (isinstance(value, Real) and 999.5 <= abs(value) < 1e12):
+    if not isinstance(value, int | float | np.number):
+        return str(value)
+    size = abs(float(value))
+    if isinstance(value, int | np.integer) or 999.5 <= size < 1e12:
         return f"{value:,.0f}"
-    if isinstance(value, Real):
-        return f"{value:.1e}" if 0 < abs(value) < 1e-3 else f"{value:.3g}"
-    return str(value)
+    return f"{value:.1e}" if 0 < size < 1e-3 else f"{value:.3g}"

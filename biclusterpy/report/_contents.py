@@ -8,9 +8,9 @@ import pandas as pd
 
 from biclusterpy import get
 from biclusterpy._store import Stored, result_keys
-from biclusterpy.get._terms import term_names
 from biclusterpy.get._layout import is_grouping
 from biclusterpy.get._members import gene_names, ranked_genes, symbol_column
+from biclusterpy.get._terms import term_names
 from biclusterpy.report._cells import Table, as_table
 
 ALPHA = 0.05
@@ -99,7 +99,8 @@ def _samples(stored: Stored, column: int, annotations: pd.DataFrame, most: int) 
     members, weights = np.flatnonzero(stored.obs_members[:, column]), stored.obs_factors[:, column]
     members = members[np.argsort(-np.abs(weights[members]), kind="stable")]
     columns = [("Sample", stored.adata.obs_names[members])]
-    columns += [(str(name), values.iloc[members]) for name, values in annotations.items()]
+    for name, values in annotations.iloc[members[:most]].items():
+        columns.append((str(name), values.astype("string") if is_grouping(values) else values))
     if (weights[members] != 1).any():
         columns.append(("Weight", weights[members]))
     return as_table(columns + _also_in(stored.obs_members[members[:most]], column), most)
