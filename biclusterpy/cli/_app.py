@@ -1,5 +1,6 @@
 """The commands and their help. Each hands over to the module that does its work."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +26,7 @@ METHOD_LIST = "\b\nMethods (* needs -k):\n" + "\n".join(
 
 
 def main() -> None:
+    os.environ["MPLBACKEND"] = "agg"  # figures only go to files
     with plain_messages():
         app(prog_name="biclusterpy")
 

@@ -2,8 +2,10 @@
 
 from itertools import count
 from pathlib import Path
+from typing import cast
 
 from anndata import AnnData
+from matplotlib.figure import Figure
 
 from biclusterpy import datasets, get, pl
 from biclusterpy.cli import _results, _steps
@@ -27,7 +29,8 @@ def run_demo(folder: Path | None, force: bool) -> None:
     _steps.explain(adata, KEY, {"go_bp": datasets.go_bp()})
     _narrate(adata)
     with atomic_folder(folder) as scratch:
-        pl.heatmap(adata, KEY, annotations="label").figure.savefig(scratch / HEATMAP, dpi=150)
+        heatmap = cast(Figure, pl.heatmap(adata, KEY, annotations="label").figure)
+        heatmap.savefig(scratch / HEATMAP, dpi=150)
         _results.write(adata, KEY, scratch, folder)
     print(f"\nWrote {folder / _results.RESULT} and {folder / HEATMAP}. Start with {folder / _results.REPORT}")
 

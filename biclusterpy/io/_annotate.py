@@ -14,7 +14,7 @@ from biclusterpy._select import require_anndata
 from biclusterpy._settings import inform
 from biclusterpy._store import detach
 from biclusterpy.io._labels import is_cls, read_cls, read_records
-from biclusterpy.io._names import gene_notes, squeezed, typed_table
+from biclusterpy.io._names import gene_notes, typed_table
 from biclusterpy.io._text import PathLike, existing
 
 _ALIGNMENT = re.compile(r".*[/\\]|[._]?(Aligned\..*|sort(ed)?)?\.(bam|sam|cram|cel)(\.gz)?$", re.IGNORECASE)
@@ -23,7 +23,7 @@ _ALIGNMENT = re.compile(r".*[/\\]|[._]?(Aligned\..*|sort(ed)?)?\.(bam|sam|cram|c
 def annotate(adata: AnnData, path: PathLike) -> None:
     """Add the columns of a sample table to `obs`, matching samples by name, in any order.
 
-    The names may be in any column. A name with no exact match may differ in case, punctuation and leading
+    The names may be in any column. A name with no exact match may differ in case, separators and leading
     zeros, by the `X` that R puts before digits, or by the folder and suffix of a BAM file, as long as only one
     sample fits. Samples with no match are listed in a warning, and their annotations are missing.
     A CLS file has no names: its classes go to `obs["label"]` in order.
@@ -156,9 +156,10 @@ def _match(names: Sequence[str], cells: Sequence[str], loose: bool = False) -> n
 
 
 def _loosely(name: str) -> str:
-    """What is left of a name after R, a spreadsheet or an aligner has had it. 1-12 and 11-2 stay apart."""
+    """What is left of a name after R, a spreadsheet or an aligner has had it. CD4+ and CD4- stay apart."""
     name = re.sub(r"^X(?=\d)", "", _ALIGNMENT.sub("", name))
-    return " ".join(part.lstrip("0") or "0" for part in map(squeezed, re.findall(r"\d+|\D+", name)) if part)
+    name = re.sub(r"(?<=\w)[-._ ](?=\w)", " ", name)
+    return re.sub(r"(?<!\d)0+(?=\d)", "", name).casefold()
 
 
 def _refuse_conflicts(path: Path, records: list[list[str]], key: int, found: np.ndarray) -> None:

@@ -13,7 +13,7 @@ from biclusterpy.io._grid import Grid, Row, clean
 from biclusterpy.io._numbers import MISSING, ambiguous, decimal_mark, to_numbers
 
 # The cells that are looked at to learn how a table is written.
-HEAD_CELLS = 100_000
+HEAD_CELLS = 40_000
 
 
 @dataclass
@@ -94,7 +94,9 @@ def _read(grid: Grid, layout: Layout, decimal: str | None, kind: pa.DataType) ->
                 column_names=list(map(str, range(len(layout.names)))),
                 block_size=max(2**22, 2000 * len(layout.names)),
             ),
-            csv.ParseOptions(delimiter=grid.delimiter, newlines_in_values=True, invalid_row_handler=skip_if_blank),
+            csv.ParseOptions(
+                delimiter=grid.delimiter, newlines_in_values=b'"' in grid.content, invalid_row_handler=skip_if_blank
+            ),
             csv.ConvertOptions(
                 column_types=kinds,
                 include_columns=list(kinds),

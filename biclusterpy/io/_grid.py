@@ -84,7 +84,7 @@ def _sample(content: bytes) -> list[str]:
     """The first lines that are not remarks: thirty, or fewer if they are long."""
     lines = (line.decode() for line in BytesIO(content) if line.strip())
     sample = list(islice((line for line in lines if not REMARK.match(line)), 30))
-    return sample[: max(3, 100_000 // max(map(len, sample), default=1))]
+    return sample[: max(3, 20_000 // max(map(len, sample), default=1))]
 
 
 def _split(lines: list[str], delimiter: str, padded: bool) -> list[list[str]]:
@@ -104,7 +104,9 @@ def _worksheet(path: Path, name: str | None) -> list[list[Any]]:
         with CalamineWorkbook.from_path(path) as book:
             if name is not None and name not in book.sheet_names:
                 raise ValueError(f"{path} has no sheet {name!r}; its sheets are {listing(book.sheet_names)}.")
-            sheets = [book.get_sheet_by_name(each) for each in ([name] if name else book.sheet_names)]
+            sheets = [
+                book.get_sheet_by_name(each, load_merged_cells=False) for each in ([name] if name else book.sheet_names)
+            ]
     except CalamineError as error:
         raise ValueError(f"{path} is not a workbook, or is cut off ({error}). If it is text, name it .txt.") from error
     most = max(sheet.height * sheet.width for sheet in sheets)

@@ -74,6 +74,8 @@ def _find_layout(grid: Grid) -> Layout:
     empty = [at for at, cells in enumerate(columns) if MISSING.issuperset(cells)]
     used = [at for at in range(width) if names[at] or at not in empty]
     samples = [at for at in used if (at in numeric or at in empty) and not _describes_genes(names, at)]
+    if used[0] in samples and not all(cell in MISSING or NUMBER_LIKE.fullmatch(cell) for cell in columns[used[0]]):
+        samples.remove(used[0])  # gene names, some of them numbers
     ids = _id_column(grid, header, names, columns, used, samples)
     samples = [at for at in samples if at != ids]
     if not samples:

@@ -85,7 +85,7 @@ def _samples(stored: Stored) -> pd.DataFrame:
     table[[f"in_{label}" for label in stored.labels]] = stored.obs_members
     own = [stored.key, f"{stored.key}_tested"]
     annotations = stored.adata.obs.drop(columns=own, errors="ignore").reset_index(drop=True)
-    return table.join(annotations, rsuffix="_annotation")
+    return pd.concat([table, annotations.rename(columns={name: f"{name}_annotation" for name in table})], axis=1)
 
 
 def _genes(stored: Stored) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Cell Ranger's folders and HDF5 files."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def read_10x_folder(path: Path) -> AnnData:
             f"list {len(features):,} genes and {len(barcodes):,} barcodes. One is cut off, or from another run."
         )
     _require_memory(matrix, n_values)
-    counts = sparse.csr_matrix(_parse(io.mmread, matrix).T, dtype=np.float32)
+    counts = sparse.csr_matrix(_parse(partial(io.mmread, spmatrix=False), matrix).T, dtype=np.float32)
     ids, names = [cells[0] for cells in features], [cells[:2][-1] for cells in features]
     kinds = [cells[2] if len(cells) > 2 else EXPRESSION for cells in features]
     return _assemble(path, counts, barcodes, ids, names, kinds)

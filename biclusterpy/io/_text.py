@@ -5,7 +5,6 @@ import lzma
 import os
 import zipfile
 import zlib
-from io import BytesIO
 from pathlib import Path
 from typing import IO, TypeAlias
 
@@ -45,16 +44,17 @@ def read_utf8(path: Path) -> bytes:
 
 
 def _unpacked(path: Path) -> bytes:
-    _check_size(path, path.stat().st_size)
-    content = BytesIO()
+    size = path.stat().st_size
+    _check_size(path, size)
+    chunks: list[bytes] = []
     try:
         with _only_member(path) if path.suffix.lower() == ".zip" else xopen(path, "rb", threads=0) as stream:
-            while chunk := stream.read(2**22):
-                content.write(chunk)
-                _check_size(path, content.tell())
+            while chunk := stream.read(max(size, 2**24)):
+                chunks.append(chunk)
+                _check_size(path, sum(map(len, chunks)))
     except UNPACKING_ERRORS as error:
         raise ValueError(f"{path} is cut off or damaged ({error}). Download or copy it again.") from error
-    return content.getvalue()
+    return b"".join(chunks)
 
 
 def _only_member(path: Path) -> IO[bytes]:

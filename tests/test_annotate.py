@@ -1,0 +1,106 @@
+"""Annotations join by name."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from anndata import AnnData
+
+import biclusterpy as bc
+
+
+@pytest.fixture
+def annotated(tmp_path):
+    def annotated(text, names=("01", "wt-2", "NA"), file="samples.csv"):
+        adata = AnnData(np.zeros((len(names), 1)), pd.DataFrame(index=list(names)))
+        (tmp_path / file).write_text(text, encoding="utf-8")
+        bc.io.annotate(adata, tmp_path / file)
+        return adata.obs
+
+    return annotated
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sample,drug,dose\nNA,None,3\nother,x,9\n01,aspirin,1.5\nwt-2,aspirin,NA\n",
+        "drug;id;dose\nNone;NA;3\naspirin;01;1,5\naspirin;wt-2;\n",
+        '"drug" "dose"\n"NA" "None" 3\n"01" "aspirin" 1.5\n"wt-2" "aspirin" NA\n',
+        "Samples,,,\n,,,\n,drug,dose,\nNA,None,3,\n01,aspirin,1.5,\nwt-2,aspirin,,\n,,,\n",
+        "Exported,today\n\n#sample,drug,dose\nNA,None,3\n01,aspirin,1.5\n01,aspirin,1.5\nwt-2,aspirin\n",
+        "sample,drug,dose\nna,None,3\n1,aspirin,1.5\nWT.2,aspirin,\n",
+        "sample,drug,dose\nNA,None,3\nX01,aspirin,1.5\nbam/wt-2.sorted.bam,aspirin,\n",
+        "sample,wt-2,NA,01\ndrug,aspirin,None,aspirin\ndose,,3,1.5\n",
+    ],
+)
+def test_forms_of_one_table(annotated, text):
+    obs = annotated(text)
+    assert list(obs) == ["drug", "dose"]
+    assert obs["drug"].tolist() == ["aspirin", "aspirin", "None"]
+    np.testing.assert_array_equal(obs["dose"], [1.5, np.nan, 3])
+
+
+def test_no_header(annotated):
+    assert annotated("wt-2\tb\n01\ta\nNA\tc\n")["label"].tolist() == ["a", "b", "c"]
+
+
+def test_samples_without_a_match_are_reported(annotated):
+    with pytest.warns(UserWarning, match="1 of 3 samples are not in .*'wt-2'"):
+        assert annotated("sample,group\n01,a\nNA,b\n")["group"].isna().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(("names", "other"), [(["s", "CD4+", "CD4-"], "CD4"), (["s", "1-12"], "11-2"), (["s", "CD4+"], "CD4-")])
+def test_near_names_are_not_confused(annotated, names, other):
+    with pytest.warns(UserWarning, match="are not in"):
+        assert annotated(f"sample,group\ns,a\n{other},b\n", names)["group"].notna().sum() == 1
+
+
+def test_a_column_of_numbers_does_not_outbid_the_names(annotated):
+    obs = annotated("rank,sample,group\n1,03,c\n2,01,a\n3,02,b\n", ["01", "02", "03"])
+    assert obs["group"].tolist() == ["a", "b", "c"]
+
+
+def test_ids_stay_text(annotated):
+    assert annotated("sample,patient\n01,007\nwt-2,7\nNA,12\n")["patient"].tolist() == ["007", "7", "12"]
+
+
+def test_slips_of_typing_are_pointed_out(annotated):
+    with pytest.warns(UserWarning, match="different groups: 'AML', 'aml'"):
+        annotated("sample,type\n01,AML\nwt-2,aml\nNA,ALL\n")
+    with pytest.warns(UserWarning, match="'about 40' among its numbers"):
+        annotated("sample,age\na,1\nb,2\nc,3\nd,about 40\n", "abcd")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("sample,group\nx,a\ny,b\n", "data has '01'.*has 'x', 'y'"),
+        ("sample,group\n01,a\n01,b\n", "differ for the same sample: '01'"),
+        ("sample,group\n01,a,b\nNA,b\nwt-2,c\n", "line 2: 3 cells"),
+        ("sample\n01\nNA\n", "no annotations"),
+    ],
+)
+def test_faults(annotated, text, message):
+    with pytest.raises(ValueError, match=message):
+        annotated(text)
+
+
+def test_cls_goes_by_position(annotated):
+    assert annotated("3 2 1\n# T B\n0 1 0\n", file="x.cls")["label"].tolist() == ["T", "B", "T"]
+    with pytest.raises(ValueError, match="labels 2 samples, but the data has 3"):
+        annotated("2 2 1\n# T B\n0 1\n", file="x.cls")
+
+
+def test_read_labels_of_a_workbook(tmp_path):
+    pd.DataFrame({"sample": ["01", 2], "age": [30, 41]}).to_excel(tmp_path / "samples.xlsx", index=False)
+    assert bc.io.read_labels(tmp_path / "samples.xlsx").to_dict() == {"age": {"01": 30, "2": 41}}
+
+
+def test_a_platform_gives_probes_their_symbols(tmp_path):
+    (tmp_path / "counts.csv").write_text("id,a,b\n20,1,2\nENSG00000141510.7,3,4\n22,5,6\n")
+    (tmp_path / "platform.annot").write_text(
+        "^Annotation\n!Annotation_date = today\n#ID = ID from Platform data table\n!platform_table_begin\n"
+        "ID\tGene title\tGene symbol\n22\t\t---\nENSG00000141510\tp53, a protein\tTP53\n20\tmyc\tMYC\n!platform_table_end\n"
+    )
+    adata = bc.io.read(tmp_path / "counts.csv", gene_annotations=tmp_path / "platform.annot")
+    assert adata.var["symbol"].tolist() == ["MYC", "TP53", ""]
