@@ -1,0 +1,14 @@
+#' biclusterpy: find groups of genes that act together in groups of samples
+#'
+#' Start with [bicluster()], or with `vignette("biclusterpy")`.
+#'
+#' @section The Python side:
+#' The package carries the Python library that does the work. The first call has reticulate set up an environment for
+#' it, which downloads the libraries that it depends on; later sessions reuse it. To use a Python of your own that has
+#' biclusterpy, set `RETICULATE_PYTHON` or call [reticulate::use_python()] first.
+#'
+#' @section Conditions:
+#' Python's messages, warnings and errors arrive as R's own. Errors have the class `biclusterpy_error`.
+#' @importClassesFrom Matrix dgCMatrix
+#' @keywords internal
+"_PACKAGE"

@@ -1,0 +1,15 @@
+#' Real data to try the package on
+#'
+#' @param name One of
+#' * `"all_aml"`: 38 acute leukaemias on 5,000 probes (Golub et al. 1999, Science 286:531);
+#' * `"medulloblastoma"`: 34 brain tumours on 5,893 probes (Pomeroy et al. 2002, Nature 415:436);
+#' * `"tissue_atlas"`: 50 tissues and 19,084 genes of the Human Protein Atlas v23, under CC BY-SA 3.0.
+#' @return A list of `expression`, a matrix with genes in rows, and the data frames `samples` and `genes`.
+#' @examples
+#' table(example_data("all_aml")$samples$label)
+#' @export
+example_data <- function(name = c("all_aml", "medulloblastoma", "tissue_atlas")) {
+  data <- call_python("load", paste0("datasets.", match.arg(name)), list())
+  dimnames(data$expression) <- list(rownames(data$genes), rownames(data$samples))
+  data
+}

@@ -1,0 +1,93 @@
+# Finding or setting up the Python side, and calling it.
+
+session <- new.env()
+
+python_side <- function() {
+  if (is.null(session$calls)) {
+    provide_library()
+    if (!reticulate::py_module_available("biclusterpy.tl")) {
+      stop(
+        "The Python that reticulate uses (", reticulate::py_exe(), ") has no biclusterpy. Either restart R without ",
+        "choosing a Python, and one is set up for you, or run\n  reticulate::py_install(",
+        deparse(cached_source()), ", pip = TRUE)",
+        call. = FALSE
+      )
+    }
+    session$calls <- reticulate::import_from_path("biclusterpy_calls", system.file("python", package = "biclusterpy"))
+  }
+  session$calls
+}
+
+# A Python that the user chose is never changed. The library is never asked for by name, since it is not on PyPI.
+provide_library <- function() {
+  running <- reticulate::py_available()
+  chosen <- !Sys.getenv("RETICULATE_PYTHON") %in% c("", "managed")
+  if (chosen || (running && reticulate::py_module_available("biclusterpy.tl"))) {
+    return()
+  }
+  if ("py_require" %in% getNamespaceExports("reticulate")) {
+    url <- paste0("file:///", utils::URLencode(sub("^/", "", cached_source())))
+    getExportedValue("reticulate", "py_require")(paste0("biclusterpy@", url), python_version = if (!running) ">=3.11")
+  } else if (!running) {
+    found <- reticulate::py_discover_config("biclusterpy")
+    if (is.null(found$forced) && is.null(found$required_module_path)) use_own_virtualenv()
+  }
+}
+
+use_own_virtualenv <- function() {
+  source <- cached_source()
+  environment <- paste0(source, "-virtualenv")
+  finished <- file.path(environment, "finished")
+  if (!file.exists(finished)) {
+    message("Setting up the Python side of biclusterpy, once. This needs a python3 of version 3.11 or later.")
+    reticulate::virtualenv_create(environment, packages = FALSE)
+    if (system2(reticulate::virtualenv_python(environment), c("-m pip install --quiet", shQuote(source))) != 0) {
+      unlink(environment, recursive = TRUE)
+      stop("The Python side of biclusterpy could not be installed; pip says why above.", call. = FALSE)
+    }
+    file.create(finished)
+  }
+  reticulate::use_virtualenv(environment, required = TRUE)
+}
+
+# A writable copy of the Python source that this package carries, because building it writes beside it.
+# The folder is named by content, so an updated package gets a new environment.
+cached_source <- function() {
+  carried <- system.file("source", package = "biclusterpy")
+  if (!file.exists(file.path(carried, "biclusterpy", "__init__.py"))) {
+    stop(
+      "This installation of biclusterpy lacks its Python source. Install it again from a clone that has symbolic ",
+      "links (on Windows: git clone -c core.symlinks=true).",
+      call. = FALSE
+    )
+  }
+  listing <- tempfile()
+  on.exit(unlink(listing))
+  writeLines(sort(tools::md5sum(list.files(carried, full.names = TRUE, recursive = TRUE)), method = "radix"), listing)
+  target <- file.path(tools::R_user_dir("biclusterpy", "cache"), substr(tools::md5sum(listing), 1, 12))
+  if (!dir.exists(target)) {
+    partial <- tempfile("partial", dirname(target))
+    on.exit(unlink(partial, recursive = TRUE), add = TRUE)
+    dir.create(partial, recursive = TRUE)
+    copied <- file.copy(list.files(carried, full.names = TRUE), partial, recursive = TRUE, copy.mode = FALSE)
+    if (all(copied)) file.rename(partial, target)
+  }
+  normalizePath(target, winslash = "/", mustWork = TRUE)
+}
+
+# Calls a function of the library, such as "tl.bmf", and signals what it said as plain R conditions.
+# The actions are described in inst/python/biclusterpy_calls.py.
+call_python <- function(action, name, arguments, target = NULL) {
+  arguments <- named_list(arguments)
+  if (length(names(arguments)) && !all(nzchar(names(arguments)))) {
+    stop("Further arguments must be given by name.", call. = FALSE)
+  }
+  if (twice <- anyDuplicated(names(arguments))) {
+    stop("`", names(arguments)[twice], "` is set by this function. Use `assay`, `seed` or `key`.", call. = FALSE)
+  }
+  outcome <- python_side()$run(action, name, to_python(arguments), target)
+  for (text in outcome$messages) message(text)
+  for (text in outcome$warnings) warning(text, call. = FALSE, domain = NA)
+  if (!is.null(outcome$error)) stop(errorCondition(outcome$error, class = "biclusterpy_error"))
+  from_python(outcome$value)
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(biclusterpy)
+
+test_check("biclusterpy", stop_on_warning = TRUE)
