@@ -1,0 +1,159 @@
+"""One table across methods."""
+
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+from anndata import AnnData
+
+from biclusterpy import _store
+from biclusterpy._arguments import Seed, as_list, as_seed, listing, one_of, whole_number
+from biclusterpy._core.arrays import one_hot
+from biclusterpy._core.biclusters import Biclusters
+from biclusterpy._core.parallel import threads
+from biclusterpy._docs import documented
+from biclusterpy._select import require_anndata, select
+from biclusterpy._settings import progress
+from biclusterpy._store import TRUTH, Stored, plain_table, result_keys
+from biclusterpy.io._libraries import GeneSetsLike, load_gene_sets
+from biclusterpy.metrics._methods import METHODS, run_method
+from biclusterpy.metrics._scores import DENSITIES, SCORES, scores
+from biclusterpy.r import _session
+from biclusterpy.r._bridge import check_timeout
+
+
+@documented
+def compare(
+    adata: AnnData,
+    methods: Iterable[str] | None = None,
+    n_biclusters: int | None = None,
+    *,
+    truth: str | None = None,
+    gene_sets: GeneSetsLike | None = None,
+    options: Mapping[str, Mapping[str, Any]] | None = None,
+    layer: str | None = None,
+    timeout: float | None = 600,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Run or read several methods on the same data, and score them alike. `adata` is not changed.
+
+    Each method gets the input that it needs, made from the expression values.
+
+    Parameters
+    ----------
+    {adata}
+    methods
+        Keys of stored results, which are read, and names of methods, which are run; all of both if not given.
+        The methods are bicluster, bmf, nmf, nsnmf, snmf, psmf, smf, samba, proximus and opsm; the gene
+        clusterings upgma, kmeans, pca, ica and random; and from R bimax, cheng_church, plaid, xmotifs, quest,
+        spectral, isa, r_brunet, r_lee, r_nsnmf and r_snmf.
+    n_biclusters
+        The number, or the most, that each method is asked for; that of the truth's groups if not given.
+    truth
+        A stored result or a column of `obs` to score against; a simulator's truth, if there is one.
+    gene_sets
+        As for `tl.enrich`; adds the share of enriched biclusters.
+    options
+        Arguments by method, such as `{"isa": {"thr_row": 2}, "bmf": {"up": 7, "down": 1 / 9}}`.
+        `{"samba": {"n_biclusters": None}}` lets one method choose its own number.
+    {layer}
+    timeout
+        Seconds after which a method is stopped.
+    {rng}
+    {n_jobs}
+
+    Returns
+    -------
+    A row per method, with these columns as far as they can be measured:
+
+    - `status`: `"ok"`, `"stored"`, or `"failed: "` or `"timed out: "` and the reason.
+    - `n_biclusters`.
+    - `sample_recovery`, `gene_recovery`: how well the true groups are matched, by `match_score`.
+    - `sample_relevance`, `gene_relevance`: how well the method's biclusters are matched by true ones.
+    - `consensus`: the Jaccard index of whole biclusters, paired one to one; extra or missing ones count as 0.
+    - `nmi`: normalized mutual information of the samples' primary biclusters; those in none are one more group.
+    - `enriched`: the share of biclusters with a term significant after Bonferroni's correction.
+    - `sample_density`, `gene_density`: the share of non-zero entries in the factors.
+    - `seconds`: wall time of preparing and fitting, without starting R.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc
+    >>> table = bc.metrics.compare(bc.datasets.prelic(noise=0.1), ["bmf", "samba"])
+    >>> table["gene_recovery"].round(1).tolist()
+    [1.0, 1.0]
+    """
+    require_anndata(adata)
+    stored = result_keys(adata)
+    simulated = [key for key in stored if Stored(adata, key).method == TRUTH]
+    truth = next(iter(simulated), None) if truth is None else truth
+    n_groups = None if truth is None else _n_groups(adata, truth)
+    k = n_groups if n_biclusters is None else whole_number("n_biclusters", n_biclusters)
+    every = [name for name in [*stored, *METHODS] if name not in simulated and not (name == truth and name in stored)]
+    names, options = list(dict.fromkeys(every if methods is None else as_list(methods))), options or {}
+    for name in names:
+        one_of("Each of methods", name, dict.fromkeys([*stored, *METHODS]))
+    to_run = [name for name in names if name not in stored]
+    if unused := [name for name in options if name not in to_run]:
+        raise ValueError(f"There are options for {listing(unused)}, but the methods to run are {listing(to_run)}.")
+    check_timeout(timeout)
+    shared: dict[str, Any] = {"rng": as_seed(rng), "n_jobs": n_jobs, "timeout": timeout}
+    if to_run:
+        with threads(n_jobs):
+            select(adata, layer)  # bad data is the caller's error, not each method's
+    sets = None if gene_sets is None else load_gene_sets(gene_sets)
+
+    rows = []
+    for name in progress(names, "methods"):
+        if name in stored:
+            rows.append({"status": "stored", **scores(Stored(adata, name), truth, sets)})
+            continue
+        scratch = _scratch(adata, name, layer, truth)
+        rows.append(_timed_run(scratch, name, k, options=options.get(name), **shared))
+        if rows[-1]["status"] == "ok":
+            rows[-1] |= scores(Stored(scratch, name), truth and TRUTH, sets)
+    table = pd.DataFrame(rows, pd.Index(names, dtype=object, name="method"))
+    measured = [name for name in SCORES if name in table]
+    return plain_table(table.reindex(columns=["status", "n_biclusters", *measured, *DENSITIES, "seconds"]))
+
+
+def _n_groups(adata: AnnData, truth: str) -> int:
+    if not isinstance(truth, str):
+        raise TypeError("truth must name a stored result or a column of adata.obs; put the labels there first.")
+    if truth not in result_keys(adata) and truth not in adata.obs:
+        raise KeyError(
+            f"truth={truth!r} is neither a stored result ({listing(result_keys(adata))}) nor a column of "
+            f"adata.obs ({listing(adata.obs.columns)})."
+        )
+    if not (count := Stored(adata, truth).k if truth in result_keys(adata) else adata.obs[truth].nunique()):
+        raise ValueError(f"truth={truth!r} has no groups to score against.")
+    return count
+
+
+def _scratch(adata: AnnData, name: str, layer: str | None, truth: str | None) -> AnnData:
+    """The same values, not copied, with the truth under its usual key and nothing in the method's way."""
+    values = adata.layers[layer] if layer is not None and layer in adata.layers else adata.X
+    in_the_way = [column for column in adata.var if str(column).startswith((name, TRUTH))]
+    scratch = AnnData(values, obs=adata.obs[[]], var=adata.var.drop(columns=in_the_way))
+    if truth in result_keys(adata):
+        planted = Stored(adata, truth)
+        strength = one_hot(planted.obs_primary, planted.k)
+        result = Biclusters(planted.obs_members, planted.var_members, obs_strength=strength)
+        _store.write(scratch, TRUTH, result, method=TRUTH, params={})
+    elif truth is not None:
+        scratch.obs[TRUTH] = adata.obs[truth].array
+    return scratch
+
+
+def _timed_run(adata: AnnData, name: str, k: int | None, **arguments: Any) -> dict[str, Any]:
+    try:
+        if package := METHODS[name].r_package:
+            _session.require(package)
+        start = time.perf_counter()
+        run_method(adata, name, k, **arguments)
+    except Exception as error:
+        reason = " ".join(str(error).split()) or type(error).__name__
+        return {"status": f"{'timed out' if isinstance(error, TimeoutError) else 'failed'}: {reason}"}
+    return {"status": "ok", "seconds": time.perf_counter() - start}
