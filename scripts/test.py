@@ -16,13 +16,14 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVS = ROOT / ".envs"
 INSTALLER, PY311, PY312 = ENVS / "installer", ENVS / "py311", ENVS / "py312"
 # What checking the R package needs, beyond environment.yml.
-R_TOOLS = ["r-knitr", "r-matrix", "r-rmarkdown", "r-testthat", "pandoc"]
+R_TOOLS = ["r-codetools", "r-knitr", "r-matrix", "r-png", "r-rmarkdown", "r-testthat", "pandoc"]
 
 
 def run(env: Path, *command: str | Path) -> None:
-    """Run a command as if the environment were activated."""
+    """Run a command as if the environment were activated, with the one R in reach."""
     variables = {name: value for name, value in os.environ.items() if name not in ("R_HOME", "PYTHONPATH")}
-    variables |= {"PATH": f"{env / 'bin'}{os.pathsep}{os.environ['PATH']}", "RETICULATE_PYTHON": f"{env}/bin/python"}
+    variables["PATH"] = os.pathsep.join([f"{env}/bin", f"{PY312}/bin", *os.get_exec_path()])
+    variables["RETICULATE_PYTHON"] = f"{env}/bin/python"
     print(f"\n[{env.name}]", *command, flush=True)
     subprocess.run(command, cwd=ROOT, env=variables, check=True)
 
@@ -61,8 +62,9 @@ def steps(browser: bool) -> dict[str, tuple[Path, list[str]]]:
         "types": (PY311, ["mypy"]),
         "layers": (PY311, ["lint-imports"]),
         "py311": (PY311, [*pytest, "not r and not browser"]),
+        "reticulate311": (PY311, ["python", "-m", "pytest", "--quiet", "tests/test_reticulate.py"]),
         "py312": (PY312, [*pytest, "" if browser else "not browser"]),
-        "rpkg": (PY312, ["Rscript", "rpkg/tools/check.R"]),
+        "rpkg": (PY312, ["Rscript", "rpkg/check.R", "biclust", "rmarkdown"]),
         "docs": (PY311, ["mkdocs", "build", "--strict"]),
     }
 
