@@ -7,6 +7,7 @@ import numpy as np
 from anndata import AnnData
 from scipy import sparse
 
+from biclusterpy import _binarization
 from biclusterpy._arguments import listing, whole_number
 from biclusterpy._core.arrays import Mask
 from biclusterpy._core.matrix import LocalMatrix, Matrix
@@ -89,6 +90,9 @@ def open_layer(adata: AnnData, layer: str | None) -> tuple[Matrix, str]:
     layers = [name for name in adata.layers if name is not None]
     if layer in layers:
         return as_matrix(adata.layers[layer], f"layers[{layer!r}]"), f"layers[{layer!r}]"
+    if (made := _binarization.read(adata, layer)) is not None:
+        source, name = open_layer(adata, made.source)
+        return made.thresholds.apply(source), f"{name} binarized as {layer!r}"
     if layer not in (None, "X"):
         hint = "Run pp.binarize first, or pass" if layer == "binary" else "Pass one of them, or"
         raise KeyError(f"There is no layer {layer!r}; layers: {listing(layers)}. {hint} layer=None to use X.")

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from biclusterpy._core.arrays import Array, Block, Mask, as_block, n_bytes, row_range, stack_rows
 from biclusterpy._core.parallel import parallel_map
-from biclusterpy._core.products import product, transposed_product
+from biclusterpy._core.products import Operand, product, transposed_product
 from biclusterpy._core.summary import Summary, merge_summaries, summarize
 from biclusterpy._settings import progress
 
@@ -46,8 +46,8 @@ class Matrix(ABC):
 
     def dot(self, right: Array) -> Array:
         """`X @ right`."""
-        right = np.ascontiguousarray(right, dtype=np.float32)
-        return self.sweep(lambda block: ((product(block, right),), ()))[0][0]
+        operand = Operand(right)
+        return self.sweep(lambda block: ((product(block, operand),), ()))[0][0]
 
     def transposed_dot(self, left: Array) -> Array:
         """`X.T @ left`."""
@@ -59,10 +59,11 @@ class Matrix(ABC):
         pieces = self.fold(lambda block, keep: [block if keep.all() else block[keep]], list.__add__, mask)
         return as_block(stack_rows(pieces))
 
-    def sample(self, n_rows: int, rng: np.random.Generator) -> tuple[Mask, Block]:
+    def sample(self, n_rows: int, rng: np.random.Generator, among: Mask | None = None) -> tuple[Mask, Block]:
         """Which rows were drawn, at most `n_rows`, and their values."""
         drawn = np.zeros(self.shape[0], bool)
-        drawn[rng.choice(self.shape[0], min(n_rows, self.shape[0]), replace=False)] = True
+        rows = np.arange(self.shape[0]) if among is None else np.flatnonzero(among)
+        drawn[rng.choice(rows, min(n_rows, len(rows)), replace=False)] = True
         return drawn, self.rows(drawn)
 
     def transform(self, change: Callable[..., Block], *per_row: Array, n_columns: int = 0) -> "Matrix":

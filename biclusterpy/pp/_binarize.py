@@ -1,0 +1,148 @@
+"""From expression to a 0/1 layer."""
+
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+from anndata import AnnData
+from scipy import sparse
+
+from biclusterpy import _binarization
+from biclusterpy._arguments import Seed, as_seed, one_of
+from biclusterpy._core.arrays import Block, dense
+from biclusterpy._core.discretize import DEFAULT_UP, METHODS, fit_thresholds
+from biclusterpy._core.matrix import Matrix
+from biclusterpy._core.parallel import threads
+from biclusterpy._docs import documented
+from biclusterpy._fitting import require_copyable
+from biclusterpy._select import Selection, select
+
+# The values that `up` and `down` may take, for the methods that have them.
+_RANGES = {
+    "fold_change": {"up": (1, np.inf), "down": (0, 1)},
+    "zscore": {"up": (0, np.inf), "down": (-np.inf, np.inf)},
+    "quantile": {"up": (0, 1), "down": (0, 1)},
+    "detected": {"up": (0, np.inf)},
+}
+
+
+@documented
+def binarize(
+    adata: AnnData,
+    method: Literal["fold_change", "zscore", "quantile", "midrange", "mixture", "detected"] | None = None,
+    *,
+    up: float | None = None,
+    down: float | None = None,
+    normalize: bool = False,
+    layer: str | None = None,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    key_added: str = "binary",
+    copy: bool = False,
+) -> AnnData | None:
+    """Mark with 1 the values in which a gene is active. Missing values are skipped and become 0.
+
+    Writes `layers[key_added]`, sparse if the input is; each gene's thresholds to `var[key_added + "_lower"]`
+    and `var[key_added + "_upper"]`; and the parameters to `uns[key_added]`. On-disk and Dask data get no layer:
+    functions that are given `layer=key_added` apply the thresholds block by block.
+
+    Parameters
+    ----------
+    {adata}
+    method
+        If not given, `"fold_change"` when there is a cutoff and `"mixture"` otherwise. A value is 1 if it is
+
+        - `"fold_change"`: above `up` (2) or below `down` times the gene's mean. Needs unlogged data.
+        - `"zscore"`: more than `up` (1) standard deviations above the gene's mean, or `down` below it.
+        - `"quantile"`: above the gene's quantile `up` (0.75) or below its quantile `down`.
+        - `"midrange"`: above the midpoint of the whole matrix's extremes.
+        - `"mixture"`: more likely under the higher of two Gaussians fitted to the gene.
+        - `"detected"`: above `up` (0).
+    up, down
+        The cutoffs. With neither, `up` takes the value in brackets; with only `down`, only low values are marked.
+    normalize
+        Scale each sample to unit L2 norm first.
+    {layer}
+    rng
+        Seeds the sample of rows on which `"quantile"` and `"mixture"` are fitted in large data.
+    {n_jobs}
+    key_added
+        The name of the layer. An earlier binarization is replaced; a layer of your own never is.
+    {copy}
+
+    References
+    ----------
+    Zhang et al. (2010), Data Mining and Knowledge Discovery 20:28, section 5.2.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc
+    >>> adata = bc.datasets.all_aml()
+    >>> bc.pp.binarize(adata, "fold_change", up=7, down=1 / 9)
+    >>> adata.layers["binary"].shape
+    (38, 5000)
+    """
+    require_copyable(adata, copy)
+    if method is None:
+        method = "mixture" if up is None and down is None else "fold_change"
+    one_of("method", method, METHODS)
+    if up is None and down is None:
+        up = DEFAULT_UP.get(method)
+    _check_cutoffs(method, up, down)
+    _binarization.check_key(adata, key_added, layer)
+    seed, normalize = as_seed(rng), bool(normalize)
+    with threads(n_jobs):
+        data = select(adata, layer)
+        source = adata.layers[layer] if layer is not None and layer in adata.layers else adata.X
+        check_scale(data, method, down is not None, sparse.issparse(source))
+        thresholds = fit_thresholds(data.matrix, method, up=up, down=down, normalize=normalize, rng=seed)
+        binary = _as_layer(thresholds.apply(data.matrix), source) if data.matrix.in_memory else None
+    adata = adata.copy() if copy else adata
+    params = {"method": method, "up": up, "down": down, "normalize": normalize, "layer": layer or "X", "rng": seed}
+    _binarization.write(adata, key_added, thresholds, binary, params)
+    return adata if copy else None
+
+
+def check_scale(data: Selection, method: str, has_down: bool, stored_sparse: bool) -> None:
+    """Refuse data on which the method's cutoffs would mean nothing."""
+    if method == "fold_change":
+        data.require_nonnegative("a fold change", "For log ratios or centred data, use method='zscore' or 'mixture'.")
+    if method == "detected":
+        data.require_nonnegative("method='detected'", "Use counts, or method='zscore' or 'mixture'.")
+    if has_down and (zeros := zero_share(data.matrix)) > (0.1 if stored_sparse else 0.5):
+        raise ValueError(
+            f"{data.name} is sparse ({zeros:.0%} zeros), so a `down` cutoff would turn its zeros into 1s. "
+            "Leave `down` out, or use method='detected'."
+        )
+
+
+def zero_share(matrix: Matrix) -> float:
+    """The share of zeros among the values of the genes that are not empty."""
+    summary = matrix.summary
+    expressed = summary.column_squares > 0
+    n_values = (matrix.shape[0] - summary.column_missing[expressed]).sum()
+    return 1 - summary.n_nonzero / n_values if n_values else 0.0
+
+
+def _check_cutoffs(method: str, up: float | None, down: float | None) -> None:
+    for name, value in {"up": up, "down": down}.items():
+        if value is None:
+            continue
+        if name not in _RANGES.get(method, {}):
+            raise ValueError(f"method={method!r} has no `{name}` cutoff. Leave it out, or choose another method.")
+        low, high = _RANGES[method][name]
+        if not isinstance(value, Real) or not (np.isfinite(value) and low <= value <= high):
+            hint = " Write an eightfold drop as down=1/8." if method == "fold_change" and name == "down" else ""
+            raise ValueError(
+                f"For method={method!r}, {name} must be a number from {low} to {high}; got {value!r}.{hint}"
+            )
+    if up is not None and down is not None and (up == down == 0 if method == "zscore" else down >= up):
+        raise ValueError(f"up={up} with down={down} would mark every value. Move them apart, or leave one out.")
+
+
+def _as_layer(binary: Matrix, source: Block) -> Block:
+    if not sparse.issparse(source):
+        return binary.sweep(lambda block: ((dense(block),), ()))[0][0]
+    blocks = binary.fold(lambda block: [sparse.csr_array(block)], list.__add__)
+    kind = sparse.csr_array if isinstance(source, sparse.sparray) else sparse.csr_matrix
+    return kind(sparse.vstack(blocks, format="csr"))
