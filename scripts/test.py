@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Callable
 from pathlib import Path
 
@@ -50,7 +51,9 @@ def conda(*arguments: str) -> Callable[[Path], None]:
 
 def set_up() -> None:
     build(INSTALLER, venv, "py-rattler", "pyyaml")
-    build(PY311, venv if sys.version_info[:2] == (3, 11) else conda("python=3.11", "pip"), "-e", ".[test]")
+    # reticulate can only embed a Python that has a shared library.
+    suitable = sys.version_info[:2] == (3, 11) and sysconfig.get_config_var("Py_ENABLE_SHARED")
+    build(PY311, venv if suitable else conda("python=3.11", "pip"), "-e", ".[test]")
     build(PY312, conda(*R_TOOLS, "--file", "environment.yml"), "-e", ".[test]")
 
 
