@@ -7,11 +7,9 @@ import numpy as np
 from anndata import AnnData
 from scipy import sparse
 
-from biclusterpy import _binarization
+from biclusterpy import _binarization, _layers
 from biclusterpy._arguments import Seed, as_seed, one_of
-from biclusterpy._core.arrays import Block, dense
 from biclusterpy._core.discretize import DEFAULT_UP, METHODS, fit_thresholds
-from biclusterpy._core.matrix import Matrix
 from biclusterpy._core.parallel import threads
 from biclusterpy._docs import documented
 from biclusterpy._fitting import require_copyable
@@ -93,35 +91,34 @@ def binarize(
     seed, normalize = as_seed(rng), bool(normalize)
     with threads(n_jobs):
         data = select(adata, layer)
-        source = adata.layers[layer] if layer is not None and layer in adata.layers else adata.X
-        check_scale(data, method, down is not None, sparse.issparse(source))
+        source = _layers.source_of(adata, layer)
+        check_scale(data, method)
+        if down is not None and too_sparse_for_down(data, sparse.issparse(source)):
+            raise ValueError(
+                f"{data.name} is sparse, so a `down` cutoff would turn its many zeros into 1s. "
+                "Leave `down` out, or use method='detected'."
+            )
         thresholds = fit_thresholds(data.matrix, method, up=up, down=down, normalize=normalize, rng=seed)
-        binary = _as_layer(thresholds.apply(data.matrix), source) if data.matrix.in_memory else None
+        binary = _layers.as_layer(thresholds.apply(data.matrix), source) if data.matrix.in_memory else None
     adata = adata.copy() if copy else adata
     params = {"method": method, "up": up, "down": down, "normalize": normalize, "layer": layer or "X", "rng": seed}
     _binarization.write(adata, key_added, thresholds, binary, params)
     return adata if copy else None
 
 
-def check_scale(data: Selection, method: str, has_down: bool, stored_sparse: bool) -> None:
+def check_scale(data: Selection, method: str) -> None:
     """Refuse data on which the method's cutoffs would mean nothing."""
     if method == "fold_change":
         data.require_nonnegative("a fold change", "For log ratios or centred data, use method='zscore' or 'mixture'.")
     if method == "detected":
         data.require_nonnegative("method='detected'", "Use counts, or method='zscore' or 'mixture'.")
-    if has_down and (zeros := zero_share(data.matrix)) > (0.1 if stored_sparse else 0.5):
-        raise ValueError(
-            f"{data.name} is sparse ({zeros:.0%} zeros), so a `down` cutoff would turn its zeros into 1s. "
-            "Leave `down` out, or use method='detected'."
-        )
 
 
-def zero_share(matrix: Matrix) -> float:
-    """The share of zeros among the values of the genes that are not empty."""
-    summary = matrix.summary
-    expressed = summary.column_squares > 0
-    n_values = (matrix.shape[0] - summary.column_missing[expressed]).sum()
-    return 1 - summary.n_nonzero / n_values if n_values else 0.0
+def too_sparse_for_down(data: Selection, stored_sparse: bool) -> bool:
+    """Whether a lower cutoff would mostly mark zeros, or fill a sparse layer. Empty genes do not count."""
+    summary = data.matrix.summary
+    n_values = (data.matrix.shape[0] - summary.column_missing[summary.column_squares > 0]).sum()
+    return summary.n_nonzero < (0.9 if stored_sparse else 0.5) * n_values
 
 
 def _check_cutoffs(method: str, up: float | None, down: float | None) -> None:
@@ -138,11 +135,3 @@ def _check_cutoffs(method: str, up: float | None, down: float | None) -> None:
             )
     if up is not None and down is not None and (up == down == 0 if method == "zscore" else down >= up):
         raise ValueError(f"up={up} with down={down} would mark every value. Move them apart, or leave one out.")
-
-
-def _as_layer(binary: Matrix, source: Block) -> Block:
-    if not sparse.issparse(source):
-        return binary.sweep(lambda block: ((dense(block),), ()))[0][0]
-    blocks = binary.fold(lambda block: [sparse.csr_array(block)], list.__add__)
-    kind = sparse.csr_array if isinstance(source, sparse.sparray) else sparse.csr_matrix
-    return kind(sparse.vstack(blocks, format="csr"))

@@ -91,6 +91,7 @@ def _add_binarization(run: Run, result: Biclusters) -> None:
     genes = np.ones(run.adata.n_vars, bool) if run.data.mask_var is None else run.data.mask_var
     result.model = made.thresholds.of_genes(genes).columns()
     result.diagnostics["blank_levels"] = np.array(made.thresholds.blank_levels, float)
+    result.diagnostics["binarization"] = made.params
     source_kept = run.adata.X is not None if made.source == "X" else made.source in run.adata.layers
     if made.thresholds.two_sided and source_kept:
         source = open_layer(run.adata, made.source)[0].select(run.data.mask_obs)

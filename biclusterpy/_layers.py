@@ -1,0 +1,53 @@
+"""Layers that preprocessing writes: each replaces its own predecessor, and never anything of the user's."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from anndata import AnnData
+from scipy import sparse
+
+from biclusterpy import _store
+from biclusterpy._core.arrays import Block, dense
+from biclusterpy._core.matrix import Matrix
+
+
+def check_key(adata: AnnData, key: str, source: str | None, columns: Iterable[str] = ()) -> None:
+    """Refuse a key that would overwrite the `source` layer or the user's own; `columns` are suffixes in `var`."""
+    _store._check_name("key_added", key)
+    if key in ("X", source):
+        raise ValueError(f"key_added={key!r} would replace the data that it is made from. Choose another.")
+    wanted = {f"layers/{key}", f"uns/{key}", *(f"var/{key}_{name}" for name in columns)}
+    _store.refuse_overwriting(adata, key, wanted - set(record(adata, key).get("stored", [])))
+
+
+def replace(adata: AnnData, key: str, entries: Mapping[str, Any], about: Mapping[str, Any]) -> None:
+    """Write the `"place/name"` entries, and `about` (which has `"params"`) to `uns[key]`, in place of the last."""
+    entries = {**entries, f"uns/{key}": {**about, "stored": [*entries, f"uns/{key}"]}}
+    _store.detach(adata)
+    for place, name in (path.split("/") for path in record(adata, key).get("stored", [])):
+        if name in getattr(adata, place):
+            del getattr(adata, place)[name]
+    for path, value in entries.items():
+        place, name = path.split("/")
+        getattr(adata, place)[name] = value
+
+
+def record(adata: AnnData, key: str | None) -> Mapping[str, Any]:
+    """What `replace` last put in `uns[key]`; empty if that is something else."""
+    found = adata.uns.get(key)
+    ours = isinstance(found, Mapping) and {"params", "stored"} <= found.keys() and "schema_version" not in found
+    return found if ours else {}
+
+
+def source_of(adata: AnnData, layer: str | None) -> Any:
+    """A layer, or X, as the AnnData holds it."""
+    return adata.layers[layer] if layer is not None and layer in adata.layers else adata.X
+
+
+def as_layer(matrix: Matrix, source: Block) -> Block:
+    """All of a matrix in memory, sparse if its `source` is."""
+    if not sparse.issparse(source):
+        return matrix.sweep(lambda block: ((dense(block),), ()))[0][0]
+    blocks = matrix.fold(lambda block: [sparse.csr_array(block)], list.__add__)
+    kind = sparse.csr_array if isinstance(source, sparse.sparray) else sparse.csr_matrix
+    return kind(sparse.vstack(blocks, format="csr"))

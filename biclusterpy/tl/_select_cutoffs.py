@@ -1,0 +1,80 @@
+"""Choose the fold-change cutoffs for BMF from the data."""
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from scipy import sparse
+
+from biclusterpy import _binarization, _layers
+from biclusterpy._arguments import Seed, as_seed
+from biclusterpy._core.bmf import N_INIT
+from biclusterpy._core.cutoffs import MOST_UNASSIGNED, rate_cutoffs
+from biclusterpy._core.parallel import threads
+from biclusterpy._docs import documented
+from biclusterpy._select import require_anndata, select
+from biclusterpy._settings import inform
+from biclusterpy._store import plain_table
+from biclusterpy.pp._binarize import binarize, check_scale, too_sparse_for_down
+
+
+@documented
+def select_cutoffs(
+    adata: AnnData,
+    n_biclusters: int,
+    *,
+    layer: str | None = None,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    key_added: str = "binary",
+) -> pd.DataFrame:
+    """Binarize with the fold-change cutoffs under which BMF groups the samples most as NMF does.
+
+    Tries `up` from 1 to 9 and `down` from 1 to 1/9, with and without normalizing the samples; sparse data gets
+    no `down`, shown as 0. Candidates that leave more than two samples unassigned count only if all do.
+    The winner is written as by `pp.binarize`, ready for `bmf` with the same `rng`.
+
+    Parameters
+    ----------
+    {adata}
+    n_biclusters
+        The number of factors of both NMF and BMF, at least 2.
+    layer
+        Unlogged, non-negative expression; `None` means `X`.
+    {rng}
+    {n_jobs}
+    key_added
+        The name of the 0/1 layer.
+
+    Returns
+    -------
+    The candidates, best first: `up`, `down`, `normalize`, `nmi` (normalized mutual information with NMF's groups),
+    `n_unassigned` and `selected`.
+
+    References
+    ----------
+    Zhang et al. (2010), Data Mining and Knowledge Discovery 20:28, section 6.4.2.
+
+    Examples
+    --------
+    >>> import biclusterpy as bc
+    >>> adata = bc.datasets.all_aml()[:, :300].copy()
+    >>> len(bc.tl.select_cutoffs(adata, 2)), "binary" in adata.layers
+    (160, True)
+    """
+    require_anndata(adata)
+    _binarization.check_key(adata, key_added, layer)
+    seed = as_seed(rng)
+    with threads(n_jobs):
+        data = select(adata, layer)
+        if (k := data.rank("n_biclusters", n_biclusters)) < 2:
+            raise ValueError("Cutoffs are compared by how they group the samples, so n_biclusters must be at least 2.")
+        data.require_complete("the NMF that cutoffs are compared with")
+        check_scale(data, "fold_change")
+        with_down = not too_sparse_for_down(data, sparse.issparse(_layers.source_of(adata, layer)))
+        ratings = rate_cutoffs(data.matrix, k, with_down, N_INIT, seed)
+        best = ratings[0]
+        cutoffs = {"up": best.up, "down": best.down or None, "normalize": best.normalize}
+        binarize(adata, "fold_change", **cutoffs, layer=layer, key_added=key_added)  # type: ignore[arg-type]
+    if best.n_unassigned > MOST_UNASSIGNED:
+        inform(f"Every candidate left samples unassigned; the one closest to NMF leaves {best.n_unassigned}.")
+    return plain_table(pd.DataFrame(ratings).drop(columns="n_init").assign(selected=np.arange(len(ratings)) == 0))
