@@ -27,14 +27,25 @@ def gene_sets() -> None:
     net = pd.Series(dict(sets)).explode().rename_axis("source").reset_index(name="target")
     net = net[net["target"].isin(background)]
 
-    peers = {
-        "gseapy": lambda genes: gseapy.enrich(genes, dict(sets), background=background, no_plot=True),
-        "decoupler": lambda genes: decoupler.mt.query_set(genes, net, n_bg=len(background), tmin=1),
+    top = pd.DataFrame(specificity[:N_PEER_LISTS], columns=background)
+
+    def with_gseapy() -> None:
+        for genes in lists[:N_PEER_LISTS]:
+            gseapy.enrich(genes, dict(sets), background=background, no_plot=True)
+
+    def with_decoupler(n_lists: int) -> float:
+        # decoupler 2.2 takes the genes that rank above `n_up`, counting from the bottom.
+        options = {"n_up": len(background) - LIST_SIZE, "n_bg": len(background), "tmin": 1, "empty": False}
+        return best_time(lambda: decoupler.mt.ora(top[:n_lists], net, **options), 1)
+
+    with_decoupler(1)  # compiles
+    one, several = with_decoupler(1), with_decoupler(N_PEER_LISTS)
+    seconds = {
+        "biclusterpy": best_time(lambda: bc.tl.enrich(adata, sets)),
+        "gseapy": best_time(with_gseapy, 1) * len(lists) / N_PEER_LISTS,
+        # Its preparation of the gene sets is counted once.
+        "decoupler": one + (several - one) * (len(lists) - 1) / (N_PEER_LISTS - 1),
     }
-    seconds = {"biclusterpy": best_time(lambda: bc.tl.enrich(adata, sets))}
-    for name, test in peers.items():
-        some = best_time(lambda test=test: [test(genes) for genes in lists[:N_PEER_LISTS]], 1)
-        seconds[name] = some * len(lists) / N_PEER_LISTS
     report(f"{len(lists)} lists × {len(sets):,} terms", seconds)
 
 

@@ -1,8 +1,5 @@
 # Values on their way between R and Python; inst/python/biclusterpy_wire.py is the other end.
 
-# Small enough that the pieces stay in the processor's cache.
-VALUES_PER_PIECE <- 2^18
-
 wired <- function(kind, ...) structure(list(kind = kind, ...), class = "biclusterpy_wired")
 
 # A vector of one becomes a Python scalar, unless it is marked with I().
@@ -44,7 +41,7 @@ vector_to_python <- function(values) {
     codes <- replace(as.integer(values), is.na(values), 0L) - 1L
     return(list(kind = "factor", codes = vector_to_python(codes), levels = vector_to_python(levels(values))))
   }
-  if (!is.numeric(values) && !is.logical(values)) {
+  if (inherits(values, "integer64") || (!is.numeric(values) && !is.logical(values))) {
     texts <- as.list(enc2utf8(as.character(values)))
     return(list(kind = "text", values = texts, missing = as.list(which(unname(is.na(values))) - 1L)))
   }
@@ -53,13 +50,9 @@ vector_to_python <- function(values) {
 }
 
 array_to_python <- function(values, dtype, shape = length(values)) {
-  buffer <- python_side()$Buffer(length(values), dtype)
-  fill <- buffer$fill
-  convert <- if (dtype == "int32") as.integer else as.double
-  for (start in seq(0, by = VALUES_PER_PIECE, length.out = ceiling(length(values) / VALUES_PER_PIECE))) {
-    piece <- convert(values[(start + 1):min(start + VALUES_PER_PIECE, length(values))])
-    fill(start, writeBin(piece, raw(), size = if (dtype == "float32") 4L else NA_integer_))
-  }
+  stopifnot(typeof(values) %in% c("double", "integer", "logical"))
+  missing_integers <- !is.double(values) && dtype != "int32" && anyNA(values)
+  buffer <- python_side()$Buffer(rlang::obj_address(values), length(values), is.double(values), missing_integers, dtype)
   list(kind = "array", buffer = buffer, shape = as.list(shape), logical = dtype == "int32" && is.logical(values))
 }
 

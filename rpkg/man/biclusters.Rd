@@ -28,7 +28,7 @@ biclusters(x, key = NULL)
 gene's \code{direction} and \code{score} where the method knows them.
 }
 \description{
-What \code{\link[biclust:bicluster]{biclust::bicluster()}} and the other methods return for a matrix. \code{biclusters()} gets the same object from an annotated
+What \code{\link[=bicluster]{bicluster()}} and the other methods return for a matrix. \code{biclusters()} gets the same object from an annotated
 experiment, for the samples and genes that it has now. It holds plain R data, the expression included, and can be
 saved with \code{\link[=saveRDS]{saveRDS()}}.
 }

@@ -16,7 +16,7 @@ bmf(
 )
 }
 \arguments{
-\item{x}{0/1 data with genes in rows, as \code{\link[biclust:binarize]{biclust::binarize()}} returns it, in any of the forms that \code{\link[biclust:bicluster]{biclust::bicluster()}} takes.}
+\item{x}{0/1 data with genes in rows, as \code{\link[=binarize]{binarize()}} returns it, in any of the forms that \code{\link[=bicluster]{bicluster()}} takes.}
 
 \item{k}{The number of biclusters.}
 

@@ -7,9 +7,9 @@
 project(x, reference, ..., assay = NULL, key = NULL)
 }
 \arguments{
-\item{x}{The new samples, on the scale of the fitted ones, in any of the forms that \code{\link[biclust:bicluster]{biclust::bicluster()}} takes.}
+\item{x}{The new samples, on the scale of the fitted ones, in any of the forms that \code{\link[=bicluster]{bicluster()}} takes.}
 
-\item{reference}{A result of \code{\link[biclust:bicluster]{biclust::bicluster()}}, \code{\link[=bmf]{bmf()}}, \code{\link[=nmf]{nmf()}} or \code{\link[=psmf]{psmf()}}.}
+\item{reference}{A result of \code{\link[=bicluster]{bicluster()}}, \code{\link[=bmf]{bmf()}}, \code{\link[=nmf]{nmf()}} or \code{\link[=psmf]{psmf()}}.}
 
 \item{...}{Further arguments of the Python function, by name, such as \code{n_jobs}, or \code{mask_obs} and \code{mask_var}: logical
 vectors of the samples and the genes to use.}
@@ -20,7 +20,7 @@ the first.}
 \item{key}{The result of \code{reference} to use; may be left out if there is only one.}
 }
 \value{
-As for \code{\link[biclust:bicluster]{biclust::bicluster()}}, for the new samples and under the reference's key.
+As for \code{\link[=bicluster]{bicluster()}}, for the new samples and under the reference's key.
 }
 \description{
 Genes are matched by name, and a message says how many were found.

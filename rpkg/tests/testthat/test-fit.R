@@ -56,8 +56,8 @@ test_that("NA arrives as missing, whatever the storage", {
   expect_equal(nrow(summary(quietly(bicluster(x, 3)))), 3)
 })
 
-test_that("binarize() keeps names and sparsity, also across several pieces", {
-  x <- matrix(rpois(6e5, 1), 1000, dimnames = list(paste0("g", 1:1000), NULL))
+test_that("binarize() keeps names and sparsity", {
+  x <- matrix(rpois(6e3, 1), 1000, dimnames = list(paste0("g", 1:1000), NULL))
   expect_identical(binarize(x, "detected"), (x > 0) + 0L)
   sparse <- Matrix::Matrix(x, sparse = TRUE)
   expect_identical(binarize(sparse, "detected"), sign(sparse))
