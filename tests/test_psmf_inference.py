@@ -145,7 +145,7 @@ def test_hard_choices_and_their_likelihood_match_least_squares(seed, n_slots, re
             errors = {c: np.linalg.lstsq(z[:, [*chosen, c]], values)[1][0] for c in range(6) if c not in chosen}
             chosen = [*chosen, min(errors, key=errors.get)]
             weights = np.linalg.lstsq(z[:, chosen], values)[0]
-            noise = max(min(errors.values()) / 8, model.floor * (values**2).mean())
+            noise = max(min(errors.values()) / 8, 0.02 * values.var() * regularize, 1e-4 * (values**2).mean())
             likelihood = stats.norm.logpdf(values, z[:, chosen] @ weights, np.sqrt(noise)).sum()
             options.append((likelihood + log_prior(model, count), chosen, weights))
         likelihood, chosen, weights = max(options)

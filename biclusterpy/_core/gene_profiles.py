@@ -58,6 +58,15 @@ class GeneProfiles:
         self.scale = np.sqrt(matrix.summary.column_squares[self.tested] / self.n_samples)
         self._divisor = self.scale[:, None].astype(np.float32)
 
+    @cached_property
+    def variances(self) -> Array:
+        return 1 - (self.matrix.summary.column_sum[self.tested] / self.n_samples / self.scale) ** 2
+
+    @cached_property
+    def detected(self) -> Array:
+        """The share of each gene's values that are not 0. One pass."""
+        return self.matrix.fold(lambda block: (block != 0).sum(0), np.add)[self.tested] / self.n_samples
+
     def regress(self, precision: Array, weighted: Array) -> Factors:
         """The profiles that solve `profiles @ precision = genes @ weighted`; `weighted` is G × C. One pass."""
         right, inverse = Operand(self.padded(weighted / self._divisor)), np.linalg.inv(precision)

@@ -98,7 +98,7 @@ class GeneBeliefs:
         self.counts = _softmax(log_prior - surprise - errors * (self.model.genes.n_samples / 2 / self.noise), 0)
 
     def update_noise(self, errors: Array) -> None:
-        self.noise = np.maximum(_dot(self.counts, errors), self.model.floor)
+        self.noise = np.maximum(_dot(self.counts, errors), self.model.floor[self.chunk])
 
     def costs(self) -> tuple[Array, Array]:
         """With 1, 2, … N slots in use: the expected mean squared residual, and KL(σ ‖ uniform) over those slots."""

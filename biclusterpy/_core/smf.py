@@ -69,11 +69,11 @@ def _select_forward(model: SparseModel, factors: Factors, positive: bool, chunk:
             remaining -= row**2
 
     errors = 1 - np.cumsum(explained**2, 0)
-    last = (model.least_misfit(errors) - model.log_choice[:, None]).argmin(0)
+    last = (model.least_misfit(errors, chunk) - model.log_choice[:, None]).argmin(0)
     used = np.arange(n_slots)[:, None] <= last
     weights = explained * used
     for slot in reversed(range(n_slots)):
         triangle = rows[slot][genes, slots[slot:]]
         weights[slot] -= (triangle[1:] * weights[slot + 1 :]).sum(0)
         weights[slot] /= np.where(triangle[0] > 0, triangle[0], np.inf)
-    return np.where(used, slots, -1).T, weights.T, np.maximum(errors[last, genes], model.floor)
+    return np.where(used, slots, -1).T, weights.T, np.maximum(errors[last, genes], model.floor[chunk])

@@ -13,9 +13,11 @@ from scipy import sparse
 from biclusterpy._core.arrays import Array, with_values
 from biclusterpy._core.gene_profiles import Factors, GeneProfiles
 
-# Shares of a gene's mean square. Below the first, float32 cannot tell an error from rounding.
+# Below this share of a gene's mean square, float32 cannot tell an error from rounding.
 NUMERICAL_FLOOR = 1e-4
-NOISE_FLOOR = 0.03
+# A share of its variance, for a gene without zeros; it rises as the gene is seen in fewer samples. Without a
+# floor, the genes that fit almost exactly, such as those seen in one cell, would own the factors.
+NOISE_FLOOR = 0.02
 
 
 @dataclass
@@ -58,10 +60,11 @@ class SparseModel:
     prior: Array
     regularize: bool
 
-    @property
-    def floor(self) -> float:
-        """The least noise variance."""
-        return NOISE_FLOOR if self.regularize else NUMERICAL_FLOOR
+    @cached_property
+    def floor(self) -> Array:
+        """Each gene's least noise variance."""
+        least = NOISE_FLOOR * self.genes.variances / self.genes.detected
+        return np.maximum(least * self.regularize, NUMERICAL_FLOOR).astype(np.float32)
 
     @cached_property
     def log_prior(self) -> Array:
@@ -84,9 +87,9 @@ class SparseModel:
         """Negative log-likelihood of genes with these mean squared residuals, up to a constant."""
         return self.genes.n_samples / 2 * (np.log(noise) + errors / noise)
 
-    def least_misfit(self, errors: Array) -> Array:
-        """`misfit` under the noise that suits the errors best."""
-        return self.misfit(errors, np.maximum(errors, self.floor))
+    def least_misfit(self, errors: Array, genes: slice | Array) -> Array:
+        """`misfit` under the noise that suits the errors best; `genes` are those along the last axis."""
+        return self.misfit(errors, np.maximum(errors, self.floor[genes]))
 
     def log_likelihood(self, links: Links, factors: Factors) -> float:
         """The complete log-likelihood: the log of equation 3."""
@@ -95,8 +98,8 @@ class SparseModel:
         return float(self.log_choice[(links.slots >= 0).sum(1) - 1].sum() - data - profiles)
 
     def settled(self, before: float, after: float, tol: float) -> bool:
-        """Whether a step's gain in log-likelihood is at most `tol` of the whole lead over pure noise."""
-        noise_alone = -self.log_normalizer - self.genes.n_genes * self.genes.n_samples / 2
+        """Whether a step's gain in log-likelihood is at most `tol` of the lead over noise about each gene's mean."""
+        noise_alone = -self.log_normalizer - self.least_misfit(self.genes.variances, slice(None)).sum()
         return after - before <= tol * abs(after - noise_alone)
 
 

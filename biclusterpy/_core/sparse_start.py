@@ -12,8 +12,7 @@ from biclusterpy._core.smf import choose_links, fit_profiles
 from biclusterpy._core.sparse_model import SparseModel
 from biclusterpy._settings import progress
 
-SEEDING_ROUNDS = 3
-STEPS_PER_ROUND = 3
+STEPS_OF_ROUNDS = (2, 2, 2, 3)
 CANDIDATES_PER_FACTOR = 3
 # This many genes for each factor judge the candidates.
 JUDGES_PER_FACTOR = 150
@@ -41,23 +40,25 @@ def _cluster(model: SparseModel, rng: np.random.Generator) -> Factors:
     n_judges = min(genes.n_genes, JUDGES_PER_FACTOR * model.n_factors)
     errors = np.ones(genes.n_genes)
     factors = Factors(np.empty((genes.n_samples, 0), np.float32), np.empty((genes.n_genes, 0), np.float32))
-    for _ in progress(range(SEEDING_ROUNDS), "seeding"):
-        candidates = genes.pick(rng.choice(genes.n_genes, n_candidates, replace=False, p=errors / errors.sum()))
+    for n_steps in progress(STEPS_OF_ROUNDS, "seeding"):
+        # A gene whose floor is high has little to gain from any factor.
+        odds = (errors / (1 + model.floor)) ** 2
+        candidates = genes.pick(rng.choice(genes.n_genes, n_candidates, replace=False, p=odds / odds.sum()))
         overlaps = np.hstack([factors.overlaps, candidates.overlaps])
         judges = np.sort(rng.choice(genes.n_genes, n_judges, replace=False))
-        chosen = _most_useful(model, overlaps[judges].T)
+        chosen = _most_useful(model, overlaps, judges)
         factors = Factors(np.hstack([factors.profiles, candidates.profiles])[:, chosen], overlaps.take(chosen, 1))
-        for _ in range(STEPS_PER_ROUND):
+        for _ in range(n_steps):
             links = choose_links(model, factors)
             factors = fit_profiles(model, links)
-        errors = links.noise
+        errors = np.minimum(links.noise, 1)
     return factors
 
 
-def _most_useful(model: SparseModel, overlaps: Array) -> list[int]:
-    """The C profiles that explain the genes best one at a time, chosen greedily."""
-    misfits = [model.least_misfit(1 - row**2) for row in overlaps]
-    lowest = model.least_misfit(np.ones_like(overlaps[0]))
+def _most_useful(model: SparseModel, overlaps: Array, judges: Array) -> list[int]:
+    """The C profiles that explain the judges best one at a time, chosen greedily."""
+    misfits = [model.least_misfit(1 - row**2, judges) for row in overlaps[judges].T]
+    lowest = model.least_misfit(np.ones(len(judges), np.float32), judges)
     # A profile's gain only falls as others are chosen, so only the head of the queue needs a fresh one.
     queue = [(-np.inf, profile) for profile in range(len(misfits))]
     chosen: list[int] = []

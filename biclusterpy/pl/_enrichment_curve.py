@@ -1,5 +1,7 @@
 """Enrichment against the number of clusters."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -46,7 +48,7 @@ def enrichment_curve(table: pd.DataFrame) -> Figure:
     for (method, runs), colour in zip(methods, palette(len(methods)), strict=True):
         for slot, rows in runs.groupby("slot"):
             names = [plain(method), slot_name(int(slot)) * bool(runs["slot"].max() > 1)]
-            look = {
+            look: dict[str, Any] = {
                 "color": colour,
                 "linestyle": LINES[int(slot - 1) % len(LINES)],
                 "linewidth": 1.3,

@@ -66,7 +66,7 @@ def pvalues(
         significant = clusters["significant"].to_numpy(bool)
         styled(ax).hist(
             [bars[significant], bars[~significant]],
-            np.arange(LAST_BAR + 2),
+            range(LAST_BAR + 2),
             stacked=True,
             color=[colour, "white"],
             edgecolor=colour,

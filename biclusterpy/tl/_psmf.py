@@ -10,10 +10,12 @@ from anndata import AnnData
 from biclusterpy._arguments import Seed, as_list, whole_number
 from biclusterpy._core.arrays import Array
 from biclusterpy._core.biclusters import Biclusters
+from biclusterpy._core.gene_profiles import GeneProfiles
 from biclusterpy._core.sparse_biclusters import fit_sparse_factors
 from biclusterpy._docs import documented
 from biclusterpy._fitting import Run, fitting
-from biclusterpy._select import MaskLike
+from biclusterpy._select import MaskLike, Selection
+from biclusterpy._settings import inform
 
 DEFAULT_SLOTS = 3
 
@@ -27,7 +29,7 @@ def psmf(
     prior: Any = None,
     regularize: bool = True,
     max_iter: int = 200,
-    tol: float = 3e-4,
+    tol: float = 5e-4,
     layer: str | None = None,
     mask_obs: MaskLike = None,
     mask_var: MaskLike = None,
@@ -59,8 +61,8 @@ def psmf(
     prior
         The paper's ν: relative probabilities that a gene uses 1, 2, … `max_per_gene` factors; 1/n if not given.
     regularize
-        Keep a gene's noise above 3% of its mean square, and charge half the log of the number of samples for
-        each factor after its first. `False` gives the paper's model.
+        Keep a gene's noise above 2% of its variance (more if it is often 0), and charge half the log of the
+        number of samples for each factor after its first. `False` gives the paper's model.
     max_iter
         The most iterations to run.
     tol
@@ -93,7 +95,7 @@ def smf(
     prior: Any = None,
     regularize: bool = True,
     max_iter: int = 200,
-    tol: float = 3e-4,
+    tol: float = 5e-4,
     layer: str | None = None,
     mask_obs: MaskLike = None,
     mask_var: MaskLike = None,
@@ -148,12 +150,22 @@ def _fit(
         "tol": float(tol),
     }
     run.data.require_complete(method)
+    _mention_baseline(run.data)
     result = fit_sparse_factors(
         run.data.matrix, k, variational=method == "PSMF", prior=odds / odds.sum(), rng=run.rng, **options
     )
     if not result.diagnostics["converged"]:
         warnings.warn(f"{method} had not converged after max_iter={max_iter} iterations. Raise it.", stacklevel=3)
     return result, {"n_factors": k, "max_per_gene": n_slots, "prior": odds.tolist(), **options}
+
+
+def _mention_baseline(data: Selection) -> None:
+    genes = GeneProfiles(data.matrix)
+    if genes.n_genes and np.median(genes.variances) < 0.1:
+        inform(
+            f"Most genes of {data.name} vary little about their mean, and the model has no intercept, so every factor "
+            "will hold that baseline. Centre the genes, or fit pp.log_ratio of the unlogged data."
+        )
 
 
 def _odds(prior: Any, n_slots: int) -> Array:

@@ -1,0 +1,112 @@
+"""Dueck et al. (2005) on the tissue atlas: Table 1 with every method, then PSMF's speed and memory.
+
+python benchmarks/dueck2005.py [table] [speed] [memory] [--trials 10] [--curve figure3.png]
+"""
+
+import argparse
+import tracemalloc
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import pandas as pd
+import psutil
+from anndata import AnnData
+from sklearn.decomposition import NMF
+from sklearn.exceptions import ConvergenceWarning
+from timing import best_time, show
+
+import biclusterpy as bc
+
+METHODS: dict[str, Callable[..., object]] = {
+    **{f"PSMF (N = {n})": partial(bc.tl.psmf, max_per_gene=n) for n in (1, 2, 3)},
+    "PSMF (N = 3), paper's model": partial(bc.tl.psmf, regularize=False),
+    **{f"SMF (N = {n})": partial(bc.tl.smf, max_per_gene=n) for n in (1, 2, 3)},
+    "k-means": partial(bc.tl.cluster_genes, method="kmeans"),
+    **{name: partial(bc.tl.cluster_genes, method=name.lower()) for name in ("PCA", "ICA", "UPGMA", "Random")},
+}
+SEEDLESS = ("PCA", "UPGMA")
+CURVES = ("PSMF (N = 3)", "SMF (N = 3)", "k-means", "PCA", "UPGMA", "Random")
+
+
+def atlas() -> AnnData:
+    """Log ratios of the genes that rise clearly above their median in some tissue."""
+    adata = bc.datasets.tissue_atlas()
+    bc.pp.log_ratio(adata)
+    adata.X = adata.layers.pop("log_ratio")
+    return adata[:, adata.X.max(0) > 0.5].copy()
+
+
+def enrichments(names: tuple[str, ...], sizes: tuple[int, ...], trials: int) -> Iterator[pd.DataFrame]:
+    adata, gene_sets = atlas(), bc.datasets.go_bp()
+    for name in names:
+        for size in sizes:
+            if name in ("PCA", "ICA") and size > adata.n_obs:
+                continue
+            for seed in range(1 if name in SEEDLESS else trials):
+                try:
+                    METHODS[name](adata, size, rng=seed, key_added="run")
+                except MemoryError as error:
+                    print(f"{name} is left out: {error}")
+                    break
+                yield bc.metrics.enrichment_summary(adata, gene_sets).assign(method=name)
+
+
+def table(trials: int) -> None:
+    runs = pd.concat(enrichments(tuple(METHODS), (50,), trials))
+    means = runs.groupby(["method", "slot"], sort=False).mean().unstack()
+    shares = means["share_significant"].set_axis(["Primary", "Secondary", "Tertiary"], axis=1)
+    shares["Primary, mean −log10 p"] = -means["mean_log10_p", 1]
+    print(f"Share of 50 gene clusters with a Bonferroni-significant GO term; mean of {trials} seeds\n")
+    show(shares.round(2).astype(object).where(shares.notna(), None), index=True)
+
+
+def speed() -> None:
+    adata = atlas()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        peer = best_time(lambda: NMF(50, init="nndsvda", random_state=0).fit(adata.X.T))
+    times = {name: best_time(partial(METHODS[name], adata, 50)) for name in ("PSMF (N = 3)", "SMF (N = 3)")}
+    print("The atlas at rank 50; the target for PSMF is a speed-up of 2\n")
+    show(
+        [
+            {"method": name, "seconds": ours, "scikit-learn NMF": peer, "speed-up": peer / ours}
+            for name, ours in times.items()
+        ]
+    )
+
+
+def memory() -> None:
+    rows = []
+    for n_genes in (5_677, 22_709, 90_836):
+        fit = partial(bc.tl.psmf, bc.datasets.sparse_factors(50, n_genes=n_genes), 50)
+        seconds, held = best_time(fit), psutil.Process().memory_info().rss
+        tracemalloc.start()
+        fit()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        rows.append(
+            {"genes": n_genes, "seconds": seconds, "fit, MB": peak // 10**6, "process, MB": (held + peak) // 10**6}
+        )
+    print("PSMF of 55 samples with C = 50; the target is linear growth, and under 1,000 MB at 22,709 genes\n")
+    show([{name: str(value) if isinstance(value, int) else value for name, value in row.items()} for row in rows])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", help="table, speed or memory; all if none is named")
+    parser.add_argument("--trials", type=int, default=10, help="seeds to average over")
+    parser.add_argument("--curve", metavar="IMAGE", help="also draw Figure 3 to this file")
+    options = parser.parse_args()
+    parts = {"table": partial(table, options.trials), "speed": speed, "memory": memory}
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part {unknown.pop()!r}")
+    for name in options.parts or parts:
+        parts[name]()
+    if options.curve:
+        runs = enrichments(CURVES, (10, 20, 35, 50, 65, 80), options.trials)
+        bc.pl.enrichment_curve(pd.concat(runs)).savefig(options.curve, dpi=150)
+
+
+if __name__ == "__main__":
+    main()
