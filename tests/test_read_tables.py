@@ -71,6 +71,8 @@ SAVED = {
     "group names above": ",treated,,control,\n" + CSV,
     "remarks": '# made by "a tool", v1\n# more\n' + TSV,
     "header as a remark": "# a remark\n#" + TSV,
+    "closing remark": TSV + "# end\n",
+    "coordinates first": TABLE.reset_index().assign(**{"#chr": 1, "start": 5, "end": 9}).iloc[:, [5, 6, 7, 0, 1, 2, 3, 4]].to_csv(index=False),
     "sep line": "sep=;\n" + TABLE.to_csv(sep=";"),
     "blank lines": "\n" + CSV.replace("\nMARCH1", "\n\n  \n,,,,\nMARCH1") + "\n\n",
     "trailing separators": TSV.replace("\n", "\t\n"),
@@ -141,7 +143,7 @@ def test_points_of_a_time_course_are_samples(read):
     assert list(read("gene,Start,Middle,End\nA,1,2,3\nB,4,5,6\n").obs_names) == ["Start", "Middle", "End"]
 
 
-@pytest.mark.parametrize("heading", ["", "GeneID", "Entrez_Gene_Id"])
+@pytest.mark.parametrize("heading", ["", "GeneID", "Entrez_Gene_Id", "transcript_cluster_id"])
 def test_numbers_as_names(read, heading):
     adata = read(f"{heading},1,02\n7157,5,6\n672,7,8\n")
     assert adata.to_df().to_dict() == {"7157": {"1": 5, "02": 6}, "672": {"1": 7, "02": 8}}
@@ -189,6 +191,7 @@ def test_dates_are_listed_and_left_alone(read, date):
         ("a,b,c\n11,2,3\n47,5,6\n", "no column holds gene names"),
         ("gene\ta\tb\nA\t1,234\t12\nB\t7\t20,500\n", "line 2: '1,234' may be a fraction, or thousands"),
         ("gene;a;b\nA;1.234;12\nB;7;20.500\n", "line 2: '1.234' may be a fraction, or thousands"),
+        ("gene,sample,count\nA,x,1\nA,y,2\nB,x,3\nB,y,4\n", "long table"),
         ("gene,a,b\n", "no rows of values"),
         ("", "is empty"),
     ],

@@ -93,6 +93,7 @@ def run(
     _results.refuse_overwriting(
         output, _results.FILES, force, [data, annotations, gene_annotations, *(gene_sets or [])]
     )
+    _steps.check_method(method, n_biclusters, options)
     libraries = _steps.load_libraries(gene_sets)
     with _data.cluster(scheduler) as distributed:
         adata = _data.load(
@@ -141,6 +142,7 @@ def enrich(
     result = _results.locate(result)
     output = output or result.parent
     _results.refuse_overwriting(output, _results.FILES, force, [gene_annotations, *gene_sets])
+    _steps.check_options("tl.gsea" if gsea else "tl.enrich", options)
     libraries = _steps.load_libraries(gene_sets)
     adata, key, source = _results.reopen(result, key, replacing=output)
     if gene_annotations:

@@ -37,6 +37,8 @@ def plain_messages() -> Iterator[None]:
 def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno) + (f": {error.filename}" if error.filename else ".")
+    if code := re.search(r"errno = (\d+)", str(error)):  # HDF5 reports a full disk in its text alone
+        return f"{os.strerror(int(code[1]))}."
     if not isinstance(error, EXPECTED):
         return _one_line(f"{type(error).__name__}: {error} (set {DEBUG}=1 for a traceback)")
     text = error.args[0] if isinstance(error, KeyError) and error.args else error

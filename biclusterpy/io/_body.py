@@ -9,7 +9,7 @@ from pyarrow import csv
 
 from biclusterpy._core.arrays import Array
 from biclusterpy._core.memory import require_memory
-from biclusterpy.io._grid import Grid, Row, clean
+from biclusterpy.io._grid import REMARK, Grid, Row, clean
 from biclusterpy.io._numbers import MISSING, ambiguous, decimal_mark, to_numbers
 
 # The cells that are looked at to learn how a table is written.
@@ -84,8 +84,8 @@ def _read(grid: Grid, layout: Layout, decimal: str | None, kind: pa.DataType) ->
     if not text:
         return pa.schema(kinds).empty_table()
 
-    def skip_if_blank(row: csv.InvalidRow) -> str:
-        return "error" if row.text.strip(f' \t"`{grid.delimiter}') else "skip"
+    def skip_blanks_and_remarks(row: csv.InvalidRow) -> str:
+        return "skip" if REMARK.match(row.text) or not row.text.strip(f' \t"{grid.delimiter}') else "error"
 
     try:
         return csv.read_csv(
@@ -95,7 +95,9 @@ def _read(grid: Grid, layout: Layout, decimal: str | None, kind: pa.DataType) ->
                 block_size=max(2**22, 2000 * len(layout.names)),
             ),
             csv.ParseOptions(
-                delimiter=grid.delimiter, newlines_in_values=b'"' in grid.content, invalid_row_handler=skip_if_blank
+                delimiter=grid.delimiter,
+                newlines_in_values=b'"' in grid.content,
+                invalid_row_handler=skip_blanks_and_remarks,
             ),
             csv.ConvertOptions(
                 column_types=kinds,
@@ -113,7 +115,7 @@ def _read(grid: Grid, layout: Layout, decimal: str | None, kind: pa.DataType) ->
 
 def _refuse_ragged(grid: Grid, layout: Layout) -> None:
     for row in grid.rows(layout.above):
-        if len(row.cells) != len(layout.names):
+        if len(row.cells) != len(layout.names) and not REMARK.match(row.cells[0]):
             if grid.content.count(b"\n", row.start, row.end) > 1:
                 cause = "A quotation mark is never closed."
             elif len(row.cells) < len(layout.names) and not grid.content[row.end :].strip():

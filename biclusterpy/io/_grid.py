@@ -108,7 +108,9 @@ def _worksheet(path: Path, name: str | None) -> list[list[Any]]:
                 book.get_sheet_by_name(each, load_merged_cells=False) for each in ([name] if name else book.sheet_names)
             ]
     except CalamineError as error:
-        raise ValueError(f"{path} is not a workbook, or is cut off ({error}). If it is text, name it .txt.") from error
+        raise ValueError(
+            f"{path} cannot be read as a workbook ({error}). It is cut off, too large, or text that should end in .txt."
+        ) from error
     most = max(sheet.height * sheet.width for sheet in sheets)
     large = [sheet for sheet in sheets if 4 * sheet.height * sheet.width > most] or sheets[:1]
     if len(large) > 1:

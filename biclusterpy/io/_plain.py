@@ -19,16 +19,21 @@ from biclusterpy.io._text import bare_name
 # Headings, as `squeezed` spells them, of the columns that are never samples.
 ID_HEADING = re.compile(
     r"(ensembl|entrez|ncbi|hgnc|external|official)?(gene|probe|probeset|transcript|feature|protein|target)?s?"
-    r"(id|ids|idref|name|symbol|accession)?|rownames?"
+    r"(id|ids|idref|name|symbol|accession)?|rownames?|.*symbol|.*geneid|locuslink|orf"
 )
 NOTE_HEADING = re.compile(
-    r".*description|.*title|.*biotype|genetype|chr|chrom|chromosome(name)?|seqnames?|strand|(gene|tx)?(start|end)"
-    r"(pos|position|bp)?|stop|pos|position|tss|width|(gene|transcript|exon|eff|effective)?length|.*gccontent|taxid"
-    r"|gweight|basemean|log2?(fc|foldchange)|lfcse|stat|aveexpr|logcpm|(adj)?p(val|value|adj)|qvalue|fdr"
-    r"|(grand|row)?(total|sum|mean|average|median)"
+    r"""
+    .*description | .*title | notes? | comments? | remarks? | .*biotype | genetype | taxid | gweight
+    | chr | chrom | chromosome(name)? | seqnames? | strand | tss | pos | position | stop
+    | (gene|tx)?(start|end)(pos|position|bp)? | (gene|transcript|exon|eff|effective)?length | width | .*gccontent
+    | basemean | log2?(fc|foldchange) | lfcse | stat | aveexpr | logcpm | (adj)?p(val|value|adj) | qvalue | fdr
+    | (grand|row)?(total|sum|mean|average|median)
+    """,
+    re.VERBOSE,
 )
 # Headings over whole numbers that name or count the rows.
 NUMBERED_HEADING = re.compile(r"|x|no|nr|row|index|unnamed0|(sample|patient|subject|donor|cell|locus)s?(id|name)?")
+ID_SUFFIX = re.compile(r"[_ .]id$", re.IGNORECASE)
 # The closing rows of htseq-count, the opening rows of STAR, and a spreadsheet's sums.
 TALLY = re.compile(
     r"__\w+|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
@@ -44,6 +49,10 @@ def read_plain(grid: Grid, genes_in: str | None, decimal: str | None) -> AnnData
         raise ValueError(f"{grid.path} has no rows of values.")
     columns = [layout.names[column] for column in layout.samples]
     notes = [(layout.names[at], cells) for at, cells in body.notes.items() if layout.names[at] or any(cells)]
+    if len(columns) <= 2 and 2 * len(set(body.ids)) <= len(body.ids):
+        raise ValueError(
+            f"{grid.path} looks like a long table, with several rows for each gene. Give each sample a column."
+        )
     if genes_in is None:
         refuse_transposed(grid.path, list(body.ids), columns)
     if notes:
@@ -71,18 +80,18 @@ def _find_layout(grid: Grid) -> Layout:
         above = head[head.index(header) - 1] if header != head[0] else None
         names = _missing_header(grid, header, width, numeric)
 
-    empty = [at for at, cells in enumerate(columns) if MISSING.issuperset(cells)]
+    empty = {at for at, cells in enumerate(columns) if MISSING.issuperset(cells)}
     used = [at for at in range(width) if names[at] or at not in empty]
-    samples = [at for at in used if (at in numeric or at in empty) and not _describes_genes(names, at)]
-    if used[0] in samples and not all(cell in MISSING or NUMBER_LIKE.fullmatch(cell) for cell in columns[used[0]]):
-        samples.remove(used[0])  # gene names, some of them numbers
+    samples = {at for at in empty.union(numeric).intersection(used) if not _describes_genes(names, at)}
+    if not all(cell in MISSING or NUMBER_LIKE.fullmatch(cell) for cell in columns[used[0]]):
+        samples.discard(used[0])  # gene names, some of them numbers
     ids = _id_column(grid, header, names, columns, used, samples)
-    samples = [at for at in samples if at != ids]
+    samples.discard(ids)
     if not samples:
         raise grid.error(header.line, f"none of the columns {listing(names)} is a sample.")
     if unnamed := [at + 1 for at in samples if not names[at]]:
-        raise grid.error(header.line, f"column {unnamed[0]} has values but no name. Give each sample a name.")
-    return Layout(above, names, ids, samples, sorted(set(range(width)) - {ids, *samples}))
+        raise grid.error(header.line, f"column {min(unnamed)} has values but no name. Give each sample a name.")
+    return Layout(above, names, ids, sorted(samples), sorted(set(range(width)) - {ids, *samples}))
 
 
 def _head(grid: Grid) -> list[Row]:
@@ -110,7 +119,7 @@ def _header(grid: Grid, head: list[Row], width: int, numeric: list[int]) -> tupl
     # Only the last remark can be a header, as in "#gene".
     for row in head[max(0, len(remarks) - 1) :]:
         names = row.cells
-        if row in remarks and (len(names) != width or not ID_HEADING.fullmatch(squeezed(names[0]))):
+        if row in remarks and (len(names) != width or not _describes_genes(names, 0)):
             continue
         if len(names) == width - 1 and (width > 2 or _fills(head[head.index(row) + 1 :], numeric)):
             ends_empty = all(not below.cells[-1] for below in head if len(below.cells) == width)
@@ -136,7 +145,7 @@ def _is_data(names: list[str], numeric: list[int], columns: list[tuple[str, ...]
     if not all(names[at] in MISSING or NUMBER_LIKE.fullmatch(names[at]) for at in numeric):
         return False
     first = next(at for at, cells in enumerate(columns) if any(cells))
-    return not ID_HEADING.fullmatch(squeezed(names[first]))
+    return not (ID_HEADING.fullmatch(squeezed(names[first])) or ID_SUFFIX.search(names[first]))
 
 
 def _missing_header(grid: Grid, first: Row, width: int, numeric: list[int]) -> list[str]:
@@ -165,12 +174,13 @@ def _describes_genes(names: list[str], at: int) -> bool:
 
 
 def _id_column(
-    grid: Grid, header: Row, names: list[str], columns: list[tuple[str, ...]], used: list[int], samples: list[int]
+    grid: Grid, header: Row, names: list[str], columns: list[tuple[str, ...]], used: list[int], samples: set[int]
 ) -> int:
-    """The first column that is neither a sample nor a description."""
+    """The first column that is neither a sample nor a description. Takes row numbers out of `samples`."""
     first, cells = used[0], columns[used[0]]
     named = [at for at in used if at not in samples and not NOTE_HEADING.fullmatch(squeezed(names[at]))]
-    if first in samples and all(map(str.isdecimal, cells)) and NUMBERED_HEADING.fullmatch(squeezed(names[first])):
+    numbered = NUMBERED_HEADING.fullmatch(squeezed(names[first])) or ID_SUFFIX.search(names[first])
+    if first in samples and all(map(str.isdecimal, cells)) and numbered:
         if not named or (np.diff(list(map(int, cells))) != 1).any():
             return first
         samples.remove(first)  # the row numbers of R or pandas
