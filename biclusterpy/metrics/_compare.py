@@ -13,6 +13,7 @@ from biclusterpy._core.arrays import one_hot
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.parallel import threads
 from biclusterpy._docs import documented
+from biclusterpy._layers import source_of
 from biclusterpy._select import require_anndata, select
 from biclusterpy._settings import progress
 from biclusterpy._store import TRUTH, Stored, plain_table, result_keys
@@ -134,9 +135,8 @@ def _n_groups(adata: AnnData, truth: str) -> int:
 
 def _scratch(adata: AnnData, name: str, layer: str | None, truth: str | None) -> AnnData:
     """The same values, not copied, with the truth under its usual key and nothing in the method's way."""
-    values = adata.layers[layer] if layer is not None and layer in adata.layers else adata.X
     in_the_way = [column for column in adata.var if str(column).startswith((name, TRUTH))]
-    scratch = AnnData(values, obs=adata.obs[[]], var=adata.var.drop(columns=in_the_way))
+    scratch = AnnData(source_of(adata, layer), obs=adata.obs[[]], var=adata.var.drop(columns=in_the_way))
     if truth in result_keys(adata):
         planted = Stored(adata, truth)
         strength = one_hot(planted.obs_primary, planted.k)

@@ -10,7 +10,7 @@ from biclusterpy._core.arrays import Array
 from biclusterpy._core.search.scale import guess_scale
 from biclusterpy._core.summary import Summary
 from biclusterpy._core.whole import whole_matrix
-from biclusterpy._select import Selection, select
+from biclusterpy._select import select
 from biclusterpy._settings import inform
 
 BYTES_PER_VALUE = 16
@@ -28,7 +28,7 @@ def prepare(
     if summary.binary and not options.keys() & BINARIZING:
         return layer
     if takes == "binary":
-        step = _binarize(adata, data, layer, key, k, seed, options)
+        step = _binarize(adata, summary, layer, key, k if name == "bmf" else None, seed, options)
     elif takes == "log_ratio" and _unlogged(summary):
         pp.log_ratio(adata, layer=layer, key_added=key)
         step = "log ratios to each gene's median"
@@ -53,11 +53,10 @@ def _unlogged(summary: Summary) -> bool:
 
 
 def _binarize(
-    adata: AnnData, data: Selection, layer: str | None, key: str, k: int | None, seed: int, options: dict[str, Any]
+    adata: AnnData, summary: Summary, layer: str | None, key: str, k: int | None, seed: int, options: dict[str, Any]
 ) -> str:
-    """As the caller asks; else by the paper's choice of cutoffs on intensities, and by a mixture on the rest."""
+    """As the caller asks; else by the cutoffs that suit BMF of rank `k` on intensities, and by a mixture."""
     asked = {name: options.pop(name) for name in BINARIZING if name in options}
-    summary = data.matrix.summary
     intensities = _unlogged(summary) and summary.minimum > 0 and not summary.n_missing
     if intensities and not asked and k is not None and k > 1:
         tl.select_cutoffs(adata, k, layer=layer, rng=seed, key_added=key)

@@ -82,7 +82,7 @@ METHODS = {
     "xmotifs": _biclust("xMotifs", "xmotifs", "standardized", "number"),
     "quest": _biclust("Quest", "quest", "standardized", "number"),
     "spectral": _biclust("Spectral biclustering", "spectral", "log", None),
-    "isa": Method("The Iterative Signature Algorithm (R)", "r.isa", "standardized", None, r_package="isa2"),
+    "isa": Method("The Iterative Signature Algorithm (R)", "r.isa", "log", None, r_package="isa2"),
     "r_brunet": _nmf("Brunet's NMF (R)", "brunet", "NMF"),
     "r_lee": _nmf("Lee and Seung's NMF (R)", "lee", "NMF"),
     "r_nsnmf": _nmf("Non-smooth NMF (R)", "nsNMF", "NMF"),
