@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 from anndata import AnnData
 from scipy import sparse
 
 from biclusterpy import _store
-from biclusterpy._core.arrays import Block, dense
+from biclusterpy._core.arrays import Array, Block, dense
 from biclusterpy._core.matrix import Matrix
 
 
 def check_key(adata: AnnData, key: str, source: str | None, columns: Iterable[str] = ()) -> None:
     """Refuse a key that would overwrite the `source` layer or the user's own; `columns` are suffixes in `var`."""
-    _store._check_name("key_added", key)
+    _store.check_name("key_added", key)
     if key in ("X", source):
         raise ValueError(f"key_added={key!r} would replace the data that it is made from. Choose another.")
     wanted = {f"layers/{key}", f"uns/{key}", *(f"var/{key}_{name}" for name in columns)}
@@ -22,21 +23,26 @@ def check_key(adata: AnnData, key: str, source: str | None, columns: Iterable[st
 
 def replace(adata: AnnData, key: str, entries: Mapping[str, Any], about: Mapping[str, Any]) -> None:
     """Write the `"place/name"` entries, and `about` (which has `"params"`) to `uns[key]`, in place of the last."""
+    about = {**about, "fingerprint": _fingerprint(entries.get(f"layers/{key}"))}
     entries = {**entries, f"uns/{key}": {**about, "stored": [*entries, f"uns/{key}"]}}
-    _store.detach(adata)
-    for place, name in (path.split("/") for path in record(adata, key).get("stored", [])):
-        if name in getattr(adata, place):
-            del getattr(adata, place)[name]
-    for path, value in entries.items():
-        place, name = path.split("/")
-        getattr(adata, place)[name] = value
+    _store.exchange(adata, record(adata, key).get("stored", []), entries)
 
 
 def record(adata: AnnData, key: str | None) -> Mapping[str, Any]:
-    """What `replace` last put in `uns[key]`; empty if that is something else."""
+    """What `replace` last put in `uns[key]`; empty if that is something else, or the user has replaced the layer."""
     found = adata.uns.get(key)
     ours = isinstance(found, Mapping) and {"params", "stored"} <= found.keys() and "schema_version" not in found
-    return found if ours else {}
+    if not ours:
+        return {}
+    then, now = found.get("fingerprint", _fingerprint(None)), _fingerprint(adata.layers.get(key))
+    return {} if np.array_equal(then[:2], now[:2]) and then[2] != now[2] else found
+
+
+def _fingerprint(layer: Any) -> Array:
+    """Shape and number of non-zeros of a layer in memory. After slicing, the shape shows that it says nothing."""
+    if sparse.issparse(layer):
+        return np.array([*layer.shape, np.count_nonzero(layer.data)])
+    return np.array([*layer.shape, np.count_nonzero(layer)] if isinstance(layer, np.ndarray) else [0, 0, 0])
 
 
 def source_of(adata: AnnData, layer: str | None) -> Any:

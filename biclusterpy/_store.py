@@ -131,6 +131,21 @@ class Stored:
         del params["position"]
         return plain_table(self._record["enrichment"][name]), params
 
+    def biclusters(self) -> Biclusters:
+        """The result as its method returned it, over all samples and genes."""
+        return Biclusters(
+            self.obs_members,
+            self.var_members,
+            self.obs_factors,
+            self.var_factors,
+            direction=self.direction,
+            score=self.score,
+            slots=self.slots,
+            model=self.model,
+            table={name: values.to_numpy() for name, values in self.table.items()},
+            diagnostics=self.diagnostics,
+        )
+
     def column(self, label: str | int) -> int:
         """The column of the bicluster with this label."""
         text = f"{label:g}" if isinstance(label, float) else str(label)
@@ -142,7 +157,7 @@ class Stored:
         self._update(associations=plain_table(table))
 
     def add_enrichment(self, name: str, table: pd.DataFrame, params: Mapping[str, Any]) -> None:
-        _check_name("name", name)
+        check_name("name", name)
         runs = self._record.get("enrichment_params", {})
         position = 1 + max((run["position"] for run in runs.values()), default=0)
         self._update(
@@ -191,7 +206,7 @@ def result_keys(adata: AnnData) -> list[str]:
 
 def check_key(adata: AnnData, key: str) -> None:
     """Refuse a key under which a result would overwrite something that is not its predecessor's."""
-    _check_name("key_added", key)
+    check_name("key_added", key)
     wanted = (f"{place}/{key}{suffix}" for place, suffixes in _SUFFIXES.items() for suffix in suffixes)
     refuse_overwriting(adata, key, set(wanted) - set(_owned(adata, key)))
 
@@ -238,15 +253,20 @@ def write(
         "biclusters": plain_table(pd.DataFrame(result.table, index=_labels(result.k))),
         "stored": [f"{place}/{key}{suffix}" for place, suffix in [*entries, ("uns", "")]],
     }
+    by_path = {f"{place}/{key}{suffix}": value for (place, suffix), value in entries.items()}
+    exchange(adata, [*_owned(adata, key), f"uns/{key}_colors"], by_path)
 
+
+def exchange(adata: AnnData, stale: Iterable[str], entries: Mapping[str, Any]) -> None:
+    """Delete some `"place/name"` paths, and write others."""
     detach(adata)
-    for path in _owned(adata, key):
+    for path in stale:
         place, name = path.split("/")
         if name in getattr(adata, place):
             del getattr(adata, place)[name]
-    adata.uns.pop(f"{key}_colors", None)
-    for (place, suffix), value in entries.items():
-        getattr(adata, place)[key + suffix] = value
+    for path, value in entries.items():
+        place, name = path.split("/")
+        getattr(adata, place)[name] = value
 
 
 def detach(adata: AnnData) -> None:
@@ -339,7 +359,7 @@ def _resolve(adata: AnnData, key: str | None) -> str:
     return fitted[0]
 
 
-def _check_name(argument: str, name: str) -> None:
+def check_name(argument: str, name: str) -> None:
     if not isinstance(name, str) or not name.strip(".") or "/" in name or "\\" in name:
         raise ValueError(f"{argument} must be a name without slashes, so that it can be saved; got {name!r}.")
 

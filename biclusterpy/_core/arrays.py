@@ -81,6 +81,13 @@ def one_hot(labels: Array, n_labels: int) -> Mask:
     return labels[:, None] == np.arange(n_labels)
 
 
+def jaccard(first: Mask, second: Mask) -> Array:
+    """The Jaccard index of every column of `first` with every column of `second`; 0 for two empty ones."""
+    exact = np.float32 if len(first) < 2**24 else np.float64
+    both = (first.T.astype(exact) @ second.astype(exact)).astype(float)
+    return both / np.maximum(first.sum(0)[:, None] + second.sum(0) - both, 1)
+
+
 def primary(members: Mask, strength: Array) -> Array:
     """For each row, its strongest column among those it is a member of; -1 where there is none."""
     if not members.shape[1]:

@@ -79,6 +79,12 @@ class Matrix(ABC):
         n_columns = self.shape[1] if keep_columns is None else len(keep_columns)
         return _Derived(self, partial(_take_columns, keep_columns), (), keep_rows, n_columns).kept()
 
+    def take_columns(self, columns: Array) -> "Matrix":
+        """These columns, in this order."""
+        if np.array_equal(columns, np.arange(self.shape[1])):
+            return self
+        return self.transform(partial(_take_columns, columns), n_columns=len(columns)).kept()
+
     def kept(self) -> "Matrix":
         """For many passes: computes a derived matrix once, if its source is in memory."""
         return self
@@ -168,7 +174,11 @@ def pad_rows(values: Array, mask: Mask, fill: Any = 0) -> Array:
 def _take_columns(columns: Array | None, block: Block) -> Block:
     if columns is None:
         return block
-    return block[:, columns] if sparse.issparse(block) else block.take(columns, axis=1)
+    if not sparse.issparse(block):
+        return block.take(columns, axis=1)
+    block = block[:, columns]
+    block.sort_indices()
+    return block
 
 
 def _listed(work: Callable[..., Parts], *arguments: Any) -> tuple[list[tuple[Array, ...]], tuple[Any, ...]]:

@@ -1,0 +1,103 @@
+"""Proposed groups of samples, sharpened and measured."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biclusterpy._core.arrays import Array, Mask, jaccard
+from biclusterpy._core.parallel import checkpoint, parallel_map
+from biclusterpy._core.search.markers import Contrast, contrast, separation, tally, usable
+from biclusterpy._core.search.proposals import propose
+from biclusterpy._core.search.scale import Views
+
+# Clusters of partitions this coarse are the broad divisions of the samples, and also stand as they are.
+BROAD = 4
+FINER_BY = 1.5
+MOST_CLUSTERS = 30
+SHARPENING_ROUNDS = 6
+GROUPS_AT_ONCE = 15  # with the sum over all samples, one lane of a sparse product
+NEARLY_ALL = 0.9  # the Jaccard index above which two groups are the same
+
+
+@dataclass
+class Candidates:
+    """Groups of samples. `members` and `scores` have a column per group, the rest a row.
+
+    `level` is the number of clusters in the partition that a group comes from, and 0 if it was sharpened.
+    `evidence` is signed by the direction of the shift.
+    """
+
+    members: Mask
+    scores: Array
+    level: Array
+    separation: Array
+    evidence: Array
+    price: float
+
+
+def gather(views: Views, tested: Mask, k: int | None, rng: np.random.Generator) -> Candidates:
+    """Clusters at several resolutions, k included; and those and the seeds after sharpening."""
+    levels = _levels(views.values.shape[0], k)
+    clusters, seeds = propose(views, tested, levels, rng)
+    level = np.repeat(levels, levels)
+    stands = usable(clusters) & ((level <= BROAD) | (level == k))
+    sharpened = _sharpen(views, tested, np.hstack([clusters, seeds]))
+    members = np.hstack([clusters[:, stands], sharpened])
+    level = np.concatenate([level[stands], np.zeros(sharpened.shape[1], int)])
+
+    def measure(part: Array) -> tuple[Array, Array, float]:
+        groups = contrast(tally(views, members[:, part]), tested)
+        return _scores(views, groups), np.copysign(groups.evidence, groups.shift), groups.price
+
+    by_part, signed, prices = zip(*parallel_map(measure, _parts(members)), strict=True)
+    scores, evidence = np.hstack(by_part), np.vstack(signed)
+    flip = (level == 0) & _other_side(members, evidence * (np.abs(evidence) > prices[0]))
+    members, scores, evidence[flip] = members ^ flip, np.where(flip, 1 - scores, scores), -evidence[flip]
+    return Candidates(members, scores, level, separation(scores, members), evidence, prices[0])
+
+
+def _levels(n_samples: int, k: int | None) -> list[int]:
+    """2, 3, 4, 6, 9 ... clusters, up to the root of the number of samples."""
+    levels = [2, 3, BROAD]
+    while (finer := int(levels[-1] * FINER_BY)) <= min(np.sqrt(n_samples), MOST_CLUSTERS):
+        levels.append(finer)
+    return sorted({*levels, max(k or 2, 2)})
+
+
+def _sharpen(views: Views, tested: Mask, members: Mask) -> Mask:
+    """Alternate between a group's markers and the samples that they vote for, until the group settles."""
+
+    def revote(part: Array) -> Mask:
+        checkpoint()
+        return _scores(views, contrast(tally(views, members[:, part]), tested)) > 0.5
+
+    settled = members[:, :0]
+    for _ in range(SHARPENING_ROUNDS):
+        members = _distinct(members[:, usable(members)], settled)
+        voted = np.hstack(list(parallel_map(revote, _parts(members))))
+        still = 100 * (voted != members).sum(0) <= np.minimum(voted.sum(0), (~voted).sum(0))
+        settled, members = np.hstack([settled, voted[:, still]]), voted[:, ~still]
+    members = np.hstack([settled, members])
+    return _distinct(members[:, usable(members)], members[:, :0])
+
+
+def _scores(views: Views, groups: Contrast) -> Array:
+    return groups.signature(groups.markers).scores(views.values)
+
+
+def _parts(members: Mask) -> list[Array]:
+    n_groups = members.shape[1]
+    return np.array_split(np.arange(n_groups), max(1, -(-n_groups // GROUPS_AT_ONCE)))
+
+
+def _distinct(members: Mask, known: Mask) -> Mask:
+    """Without the splits that nearly repeat a known or an earlier one."""
+    every = np.hstack([known, members])
+    smaller = every ^ (every.mean(0) > 0.5)
+    return members[:, ~np.tril(jaccard(smaller, smaller) > NEARLY_ALL, -1).any(1)[known.shape[1] :]]
+
+
+def _other_side(members: Mask, evidence: Array) -> Mask:
+    """A split is named by its small side; if neither is small, by the side in which its genes are up."""
+    share = members.mean(0)
+    return np.where(np.abs(share - 0.5) > 1 / 6, share > 0.5, evidence.sum(1) < 0)

@@ -1,0 +1,179 @@
+"""From groups of samples to their marker genes, and from marker genes back to samples."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from biclusterpy._core.arrays import Array, Block, Mask
+from biclusterpy._core.products import product, transposed_product
+from biclusterpy._core.search.scale import Views
+
+SMALLEST_GROUP = 3
+# With thousands of cells any difference is significant, so a marker must also matter.
+SMALLEST_SHIFT = 0.5  # in standard deviations
+SMALLEST_FOLD = 1.5
+# Added to every gene's variance, as a share of the median gene's.
+VARIANCE_FLOOR = 0.02
+# A gene that fits two groups about equally goes to the one in which it is up.
+UP_PREFERENCE = 1.1
+MOST_GROUPS_PER_GENE = 6
+# Cutting a uniform distribution in two gives this separation; cutting a peaked one gives less.
+CLEAR_CUT = 12**0.5
+
+
+class Tally(NamedTuple):
+    """Sums of each view over each group's samples, groups × genes; the last row is over all samples."""
+
+    sizes: Array
+    values: Array
+    squares: Array
+    amounts: Array
+
+
+@dataclass
+class Contrast:
+    """Each group against all other samples, groups × genes.
+
+    Attributes
+    ----------
+    shift
+        Mean inside less mean outside.
+    middle
+        Halfway between the two: the gene's threshold.
+    variance
+        Around those two means.
+    evidence
+        Log-likelihood ratio of two means against one; 0 where the difference is too small to matter.
+    """
+
+    shift: Array
+    middle: Array
+    variance: Array
+    evidence: Array
+
+    @property
+    def price(self) -> float:
+        """The evidence that a marker needs: the cost of naming it among all genes."""
+        return float(np.log(max(self.shift.shape[1], 20)))
+
+    @property
+    def markers(self) -> Mask:
+        return self.evidence > self.price
+
+    def signature(self, genes: Mask) -> "Signature":
+        return Signature(np.where(genes, self.shift / self.variance, 0), self.middle, self.shift)
+
+
+class Signature(NamedTuple):
+    """A vote of genes for each group, groups × genes: each weighs in by how far it is past its threshold."""
+
+    weight: Array
+    middle: Array
+    shift: Array
+
+    def scores(self, values: Block) -> Array:
+        """Samples × groups: 1 is the average member, 0 the average other sample, and above ½ is a member."""
+        span = (self.weight * self.shift).sum(1, dtype=float)
+        weight = self.weight / np.where(span > 0, span, 1)[:, None]
+        offset = 0.5 * (span > 0) - (weight * self.middle).sum(1)
+        return (product(values, weight.T) + offset).astype(np.float32)
+
+
+def tally(views: Views, members: Mask) -> Tally:
+    groups = np.column_stack([members, np.ones(len(members), np.float32)])
+    sums = [np.empty(0) if view is None else transposed_product(view, groups).T.copy() for view in views]
+    return Tally(groups.sum(0, dtype=float), *sums)
+
+
+def contrast(sums: Tally, tested: Mask) -> Contrast:
+    n = np.float32(sums.sizes[-1])
+    inside = sums.sizes[:-1, None].astype(np.float32).clip(1, n - 1)
+    outside = n - inside
+
+    def means(totals: Array) -> tuple[Array, Array]:
+        return totals[:-1] / inside, (totals[-1] - totals[:-1]) / outside
+
+    (mean_in, mean_out), (square_in, square_out) = means(sums.values), means(sums.squares)
+    overall = sums.squares[-1] / n - (sums.values[-1] / n) ** 2
+    # The second term is the rounding error of a variance taken from sums.
+    floor = VARIANCE_FLOOR * max(np.median(overall[tested]), 0) + 1e-5 * sums.squares[-1] / n + np.float32(1e-20)
+    variance_in = np.maximum(square_in - mean_in**2, 0) + floor
+    variance_out = np.maximum(square_out - mean_out**2, 0) + floor
+    variance = (inside * variance_in + outside * variance_out) / n
+    shift = mean_in - mean_out
+    # The larger of Student's and Welch's errors, so that one extreme member cannot make a marker.
+    error = np.maximum(variance * (1 / inside + 1 / outside), variance_in / inside + variance_out / outside)
+    matters = tested & (shift**2 > SMALLEST_SHIFT**2 * variance)
+    if sums.amounts.size:
+        matters &= _fold_confirms(shift, *means(sums.amounts))
+    evidence = (n - 2) / 2 * np.log1p(shift**2 / (n * error)) * matters
+    return Contrast(shift, (mean_in + mean_out) / 2, variance, evidence)
+
+
+def usable(members: Mask) -> Mask:
+    """Groups that are large enough, and leave enough out."""
+    sizes = members.sum(0)
+    return np.minimum(sizes, len(members) - sizes) >= SMALLEST_GROUP
+
+
+def separation(scores: Array, members: Mask, confidence: float = 0.95) -> Array:
+    """The gap between members' and others' mean scores, in standard deviations of the looser side.
+
+    Each standard deviation is at its upper confidence limit, since a few samples look tight by chance.
+    """
+
+    def side(chosen: Mask) -> tuple[Array, Array]:
+        size = np.maximum(chosen.sum(0), 2)
+        mean = (scores * chosen).sum(0, dtype=float) / size
+        return mean, np.sqrt(((scores - mean) ** 2 * chosen).sum(0) / special.chdtri(size - 1, confidence))
+
+    (mean_in, spread_in), (mean_out, spread_out) = side(members), side(~members)
+    return (mean_in - mean_out) / np.maximum(np.maximum(spread_in, spread_out), 1e-3)
+
+
+def own_genes(groups: Contrast, members: Mask) -> Mask:
+    """Give each marker to the group that explains it best, and to others where it is past its threshold too.
+
+    A forward regression per gene on the memberships: a marker of one group is thereby not also a
+    (negative) marker of every group that happens to exclude it.
+    """
+    owned = np.zeros_like(groups.markers)
+    genes = np.flatnonzero(groups.markers.any(0))
+    if not len(genes):
+        return owned
+    n, every = len(members), np.arange(len(genes))
+    centred = members - members.mean(0)
+    gram = centred.T @ centred / n
+    shift, evidence = groups.shift[:, genes], groups.evidence[:, genes]
+    chosen = (evidence * np.where(shift > 0, UP_PREFERENCE, 1) * (evidence > groups.price)).argmax(0)
+    step, noise = shift[chosen, every], groups.variance[:, genes][chosen, every]
+    open_to = (evidence > groups.price) & (shift * step > 0)
+    # What is left of each membership's variance and covariance with the gene, given those chosen so far.
+    left = np.repeat(gram.diagonal()[:, None], len(genes), 1)
+    cross, basis, going = shift * left, [], np.ones(len(genes), bool)
+    for _ in range(min(MOST_GROUPS_PER_GENE, len(gram))):
+        owned[chosen[going], genes[going]] = True
+        length = np.sqrt(np.maximum(left[chosen, every], 1e-12))
+        axis = (gram[:, chosen] - sum(earlier * earlier[chosen, every] for earlier in basis)) / length * going
+        basis.append(axis)
+        cross, left = cross - axis * cross[chosen, every] / length, left - axis**2
+        slope = cross / np.where(left > 1e-6, left, np.inf)
+        gain = n / 2 * slope * cross / noise * (open_to & (slope / step > 0.5))
+        chosen = gain.argmax(0)
+        going &= gain[chosen, every] > groups.price
+        if not going.any():
+            break
+    return owned
+
+
+def _fold_confirms(shift: Array, inside: Array, outside: Array) -> Mask:
+    """Depth alone moves roots and logs, but not mean amounts."""
+    overall = inside[0] + outside[0] if len(inside) else np.zeros(inside.shape[1])
+    common = overall >= np.quantile(overall, 0.9)
+    # Where markers take much of the total, all other genes' shares fall; those are not down.
+    usual = np.median(inside[:, common] / np.maximum(outside[:, common], 1e-30), axis=1, keepdims=True)
+    return np.where(
+        shift > 0, inside > SMALLEST_FOLD * outside, SMALLEST_FOLD * inside < outside * np.minimum(usual, 1)
+    )

@@ -1,0 +1,176 @@
+"""Recognizing the scale of expression values, and making samples comparable on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from biclusterpy._core.arrays import Array, Block, Mask, dense, stored_values, with_values
+from biclusterpy._core.products import product
+from biclusterpy._core.summary import Summary
+
+SCALES = {
+    "counts": "counts: depth evened out, then a fourth root",
+    "linear": "unlogged values: brightness evened out, then a fourth root",
+    "log": "log values or ratios: used as they are, less any offset of the sample",
+    "binary": "0/1 data: used as it is",
+}
+LARGEST_LOG = 50
+# Ratios of smaller counts are too coarse to compare samples by.
+SMALLEST_STEADY_COUNT = 5
+
+
+class Views(NamedTuple):
+    """Some samples as the search sees them.
+
+    `values` have about even noise. `amounts` are proportional to expression, so their means do not depend
+    on sequencing depth as the means of roots and logs do; data without zeros needs none.
+    """
+
+    values: Block
+    squares: Block
+    amounts: Block | None
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How raw values become `Views`.
+
+    Attributes
+    ----------
+    floor
+        The lowest value, often a detection limit; it is the same in every sample, so it is never rescaled.
+    pseudocount
+        Keeps the root from magnifying noise among the lowest values.
+    typical
+        Per gene, its median, or its mean in data that is mostly zeros. Stands in for missing values.
+    steady
+        Genes whose ratios to `typical` give a sample's size. If there are none, its total does.
+    tested
+        Genes that count in that total.
+    """
+
+    name: str
+    floor: float
+    pseudocount: float
+    typical: Array
+    steady: Mask
+    tested: Mask
+
+    @property
+    def unlogged(self) -> bool:
+        return self.name in ("counts", "linear")
+
+    def views(self, block: Block) -> Views:
+        even = self._evened(block)
+        values = _changed(even, self._stabilized)
+        if self.floor != 0:
+            return Views(values, _changed(values, np.square), None)
+        amounts = _changed(even, lambda log: np.expm1(np.minimum(log, LARGEST_LOG))) if self.name == "log" else even
+        if not self.unlogged and not self.steady.any():
+            amounts = _rows_divided(amounts, product(amounts, self.tested))
+        return Views(values, _changed(values, np.square), amounts)
+
+    def values(self, block: Block) -> Block:
+        return _changed(self._evened(block), self._stabilized)
+
+    def unstabilized(self, values: Array) -> Array:
+        """Back in the units of the data, for a sample of typical size."""
+        return (values + self.pseudocount**0.25) ** 4 - self.pseudocount if self.unlogged else values
+
+    def of_genes(self, genes: Mask) -> "Scale":
+        return replace(self, typical=self.typical[genes], steady=self.steady[genes], tested=self.tested[genes])
+
+    def columns(self) -> dict[str, Array]:
+        return {"typical": self.typical, "steady": self.steady, "tested": self.tested}
+
+    def constants(self) -> dict[str, float]:
+        return {"floor": self.floor, "pseudocount": self.pseudocount}
+
+    @classmethod
+    def restored(cls, name: str, constants: Mapping[str, Any], columns: Mapping[str, Array]) -> "Scale":
+        floor, pseudocount = float(constants["floor"]), float(constants["pseudocount"])
+        return cls(name, floor, pseudocount, columns["typical"], columns["steady"], columns["tested"])
+
+    def _evened(self, block: Block) -> Block:
+        if self.steady.any():
+            block = dense(block)
+            even = np.where(block > self.floor, self._matched_to_typical(block), block)
+        elif self.unlogged:
+            totals = product(self._filled(block), self.tested)
+            even = _rows_divided(block, totals / self.typical[self.tested].sum())
+        else:
+            even = block
+        return self._filled(even)
+
+    def _matched_to_typical(self, block: Array) -> Array:
+        """By medians, which a minority of changed genes cannot move."""
+        steady, typical = block[:, self.steady], self.typical[self.steady]
+        if self.unlogged:
+            return _rows_divided(block, _row_medians(steady / typical))
+        return block - _row_medians(steady - typical)[:, None]
+
+    def _filled(self, block: Block) -> Block:
+        missing = np.isnan(stored_values(block))
+        if not missing.any():
+            return block
+        typical = self.typical[block.indices] if sparse.issparse(block) else self.typical
+        return _changed(block, lambda values: np.where(missing, typical, values))
+
+    def _stabilized(self, values: Array) -> Array:
+        if not self.unlogged:
+            return values
+        offset = np.float32(self.pseudocount)
+        return np.sqrt(np.sqrt(np.maximum(values, 0) + offset)) - np.sqrt(np.sqrt(offset))
+
+
+def guess_scale(summary: Summary) -> str:
+    """One of `SCALES`."""
+    two_valued = summary.minimum >= 0 and np.allclose(
+        summary.column_squares, summary.maximum * summary.column_sum, atol=0
+    )
+    if two_valued:
+        return "binary"
+    if summary.whole and summary.minimum == 0:
+        return "counts"
+    if summary.minimum >= 0:
+        return "linear" if summary.maximum > LARGEST_LOG else "log"
+    # Background-corrected intensities dip below zero; z-scores have rare large values but a small spread.
+    spread = np.sqrt(summary.squared_norm / max(summary.n_nonzero, 1))
+    return "linear" if spread > LARGEST_LOG / 2 and summary.maximum > -summary.minimum else "log"
+
+
+def fit_scale(name: str, summary: Summary, rows: Block, rng: np.random.Generator) -> Scale:
+    """Learn what the scale needs from the whole matrix's summary and a sample of its rows."""
+    tested, n_rows = summary.varying_columns, len(summary.row_sum)
+    typical = summary.column_sum / np.maximum(n_rows - summary.column_missing, 1)
+    steady = np.zeros_like(tested)
+    if name != "binary" and 2 * summary.n_nonzero > n_rows * tested.sum():
+        typical = _row_medians(dense(rows).T)
+        steady = tested & (typical > summary.minimum)
+        if name != "log":
+            steady &= typical >= SMALLEST_STEADY_COUNT if name == "counts" else typical > 0
+        steady &= 10 * steady.sum() >= tested.sum()
+    seen = rng.choice(stored_values(rows).ravel(), 10_000) if rows.size else np.empty(0)
+    pseudocount = float(np.quantile(seen[seen > 0], 0.25)) if (seen > 0).any() else 1.0
+    return Scale(name, summary.minimum, pseudocount, typical.astype(np.float32), steady, tested)
+
+
+def _row_medians(values: Array) -> Array:
+    """Of what is not NaN; 0 where nothing is. Sorting is several times faster than `np.nanmedian`."""
+    ordered = np.sort(np.ascontiguousarray(values), axis=1)
+    rows, counts = np.arange(len(values)), values.shape[1] - np.isnan(ordered).sum(1)
+    return np.nan_to_num((ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2)
+
+
+def _changed(block: Block, change: Any) -> Block:
+    """The change must keep zeros zero."""
+    return with_values(block, change(block.data)) if sparse.issparse(block) else change(block)
+
+
+def _rows_divided(block: Block, sizes: Array) -> Block:
+    sizes = np.where(sizes > 0, sizes, 1).astype(np.float32)
+    by_value = np.repeat(sizes, np.diff(block.indptr)) if sparse.issparse(block) else sizes[:, None]
+    return _changed(block, lambda values: values / by_value)
