@@ -124,7 +124,8 @@ def _climb(weights: Array, samples: Mask) -> Mask:
 
 def _distinct(samples: Mask, vertices: Mask, max_overlap: float) -> list[int]:
     """Going down the list, those that share at most `max_overlap` of their pairs with each one kept before."""
-    shared = np.prod([side @ side.T for side in (samples.astype(float), vertices.astype(float))], axis=0)
+    sides = samples.astype(np.float32), vertices.astype(np.float32)
+    shared = np.prod([side @ side.T for side in sides], axis=0, dtype=float)
     kept: list[int] = []
     for index, row in enumerate(shared):
         if (row[kept] <= max_overlap * row[index]).all():
