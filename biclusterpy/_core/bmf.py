@@ -1,7 +1,6 @@
 """Binary matrix factorization: many starts, the choice among them, and the final memberships."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,8 +10,8 @@ from scipy import sparse
 from biclusterpy._core.arrays import Array, Block, Mask
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.bmf_boolean import BooleanSearch
-from biclusterpy._core.bmf_members import boolean_members, overlaps, packed, standard_members
-from biclusterpy._core.bmf_rounding import grid_thresholds, normalize, penalty_factors, refine_thresholds, squared_error
+from biclusterpy._core.bmf_members import Cover, boolean_members, overlaps, packed, standard_members
+from biclusterpy._core.bmf_rounding import grid_thresholds, normalize, penalty_factors, refine_thresholds
 from biclusterpy._core.constant_samples import constant_at, constant_levels
 from biclusterpy._core.discretize import Thresholds
 from biclusterpy._core.matrix import Matrix, Parts, pad_rows
@@ -23,18 +22,10 @@ from biclusterpy._core.working_sample import working_sample
 from biclusterpy._settings import progress
 
 N_INIT = 20
-NMF_TOLERANCE, NMF_ITERATIONS = 1e-4, 100
+NMF_TOLERANCE, NMF_ITERATIONS, BRIEF_ITERATIONS = 1e-4, 100, 3
 NEAR_BEST = 0.01
-MAX_ALTERNATIONS, MAX_FULL_PASSES = 20, 3
+SCREENING_ALTERNATIONS, MAX_ALTERNATIONS, MAX_FULL_PASSES = 4, 20, 3
 BOOLEAN_SEARCHES = 4
-
-
-@dataclass
-class _Candidate:
-    samples: Mask
-    genes: Mask
-    error: float
-    unrounded: tuple[Array, Array, Array] | None = None  # w, h and the grid's thresholds
 
 
 def fit_bmf(
@@ -49,7 +40,8 @@ def fit_bmf(
     """k biclusters of a 0/1 matrix. Some may be empty."""
     sample, varying = working_sample(matrix, rng, k), matrix.summary.varying_columns
     active = varying & (sample.summary.column_sum > 0)
-    genes, errors = np.zeros((matrix.shape[1], k), bool), []
+    genes = np.zeros((matrix.shape[1], k), bool)
+    errors: list[int] = []
     if active.any() and sample.summary.varying_rows.any():
         core = sample.select(sample.summary.varying_rows, active)
         genes[active], errors = _search(core, k, method, boolean, n_init, rng)
@@ -86,68 +78,69 @@ def directions(source: Matrix, thresholds: Thresholds, result: Biclusters, genes
 
 def _search(
     core: Matrix, k: int, method: str, boolean: bool, n_init: int, rng: np.random.Generator
-) -> tuple[Mask, list[float]]:
-    """The genes of the chosen start, and every start's error, on a matrix in memory with no constant row or column."""
+) -> tuple[Mask, list[int]]:
+    """The chosen candidate's genes, and every candidate's error. `core` is in memory and has no constant part."""
     x, rank = sparse.csr_array(core.rows()), min(k, *core.shape)
-    starts = solve_starts(
-        core, rank, n_init, Objective(), rng, tol=NMF_TOLERANCE, max_iter=NMF_ITERATIONS, svd_first=True
-    )
-    rounded = parallel_map(partial(_round, x, method), progress(starts, "starts", n_init))
-    candidates = list(progress(rounded, "rounding", n_init))
-    if boolean:
-        search = BooleanSearch(x)
-        covers = sorted(parallel_map(search.settle, [start.genes for start in candidates]), key=lambda c: -c.saved)
+    nmf = partial(solve_starts, core, rank, objective=Objective(), rng=rng, tol=NMF_TOLERANCE)
+    starts = list(progress(nmf(n_init, max_iter=NMF_ITERATIONS, svd_first=True), "starts", n_init))
+    if n_init > 1:  # converged starts may all be one optimum, and that need not round best
+        starts += nmf(n_init, max_iter=BRIEF_ITERATIONS, svd_first=False)
+    search = BooleanSearch(x) if boolean else None
+    settle = search.settle if search else partial(_alternate, core, n_passes=SCREENING_ALTERNATIONS)
+    rounded = parallel_map(lambda start: settle(_round(x, start, method)), starts)
+    covers = list(progress(rounded, "rounding", len(starts)))
+    chosen = _most_typical(covers, x.nnz)
+    if method == "threshold":  # the gradient costs many products, so only the chosen start gets it
+        refined = settle(_round(x, starts[chosen], method, refine=True))
+        covers[chosen] = max(covers[chosen], refined, key=lambda cover: cover.saved)
+    if search:
+        covers.sort(key=lambda cover: -cover.saved)
         jobs = list(zip(covers, rng.spawn(BOOLEAN_SEARCHES), strict=False))
         covers[: len(jobs)] = progress(parallel_map(lambda job: search.improve(*job), jobs), "searches", len(jobs))
-        candidates = [_Candidate(cover.samples, cover.genes, x.nnz - cover.saved) for cover in covers]
-    chosen = _most_typical(candidates)
-    genes = chosen.genes
-    if chosen.unrounded is not None:
-        _, h, _ = chosen.unrounded
-        genes = h > refine_thresholds(x, *chosen.unrounded)[1]
-    if not boolean:
-        genes = _alternate(core, genes, MAX_ALTERNATIONS)
-    return pad_rows(genes.T, np.arange(k) < rank).T, [candidate.error for candidate in candidates]
+        best = covers[_most_typical(covers, x.nnz)]
+    else:
+        best = _alternate(core, covers[chosen].genes, MAX_ALTERNATIONS)
+    return pad_rows(best.genes.T, np.arange(k) < rank).T, [x.nnz - cover.saved for cover in covers]
 
 
-def _round(x: Block, method: str, start: Solution) -> _Candidate:
+def _round(x: Block, start: Solution, method: str, refine: bool = False) -> Mask:
+    """Binary gene factors from an NMF."""
     w, h = normalize(start.w.T, start.h.T)
     if method == "penalty":
-        samples, genes = penalty_factors(x, w, h)
-        return _Candidate(samples, genes, squared_error(x.nnz, product(x, genes), samples, genes))
-    cuts, error = grid_thresholds(x, w, h)
-    return _Candidate(w > cuts[0], h > cuts[1], error, (w, h, cuts))
+        return penalty_factors(x, w, h)[1]
+    cuts = grid_thresholds(x, w, h)[0]
+    return h > (refine_thresholds(x, w, h, cuts) if refine else cuts)[1]
 
 
-def _most_typical(candidates: list[_Candidate]) -> _Candidate:
-    """Of the starts near the lowest error, the one whose sample groups agree best with the others'.
+def _most_typical(covers: list[Cover], n_ones: int) -> int:
+    """Of the candidates near the lowest error, the one whose sample groups agree best with the others'.
 
     The lowest error alone often spends a bicluster on a single odd sample.
     """
-    n_tiny = np.array([((start.samples.sum(0) < 2) | ~start.genes.any(0)).sum() for start in candidates])
-    errors = np.array([start.error for start in candidates])
+    n_tiny = np.array([(cover.samples.sum(0) < 2).sum() for cover in covers])
+    errors = n_ones - np.array([cover.saved for cover in covers])
     near = errors <= (1 + NEAR_BEST) * errors.min()
     kept = [index for index in np.argsort(errors, kind="stable") if near[index] and n_tiny[index] == n_tiny[near].min()]
-    both = overlaps(np.hstack([candidates[index].samples for index in kept]))
+    both = overlaps(np.hstack([covers[index].samples for index in kept]))
     jaccard = both / np.maximum(np.add.outer(both.diagonal(), both.diagonal()) - both, 1)
     k = len(both) // len(kept)
     agreement = jaccard.reshape(len(kept), k, len(kept), k).max(3).sum((1, 2))
-    return candidates[kept[agreement.round(9).argmax()]]
+    return int(kept[agreement.round(9).argmax()])
 
 
-def _alternate(matrix: Matrix, genes: Mask, n_passes: int) -> Mask:
+def _alternate(matrix: Matrix, genes: Mask, n_passes: int) -> Cover:
     """Under the ordinary product, refit samples and genes in turn while the error falls."""
-    summary, best, best_genes = matrix.summary, -1, genes
+    summary, best = matrix.summary, Cover(np.zeros(0, bool), genes, -1)
     for _ in range(n_passes):
         checkpoint()
         (samples, _), (cross, saved) = _assign(matrix, genes, False, summary.varying_rows)
-        if saved <= best:
-            return best_genes
-        best, best_genes = saved, genes
-        genes = standard_members(cross, overlaps(samples))[0] & summary.varying_columns[:, None]
-        if np.array_equal(genes, best_genes):
+        if saved <= best.saved:
             break
-    return genes
+        best = Cover(samples, genes, saved)
+        genes = standard_members(cross, overlaps(samples))[0] & summary.varying_columns[:, None]
+        if np.array_equal(genes, best.genes):
+            break
+    return best
 
 
 def _assign(matrix: Matrix, genes: Mask, boolean: bool, usable: Mask) -> Parts:
@@ -165,11 +158,11 @@ def _assign(matrix: Matrix, genes: Mask, boolean: bool, usable: Mask) -> Parts:
     return matrix.sweep(assign, usable)
 
 
-def _finish(matrix: Matrix, genes: Mask, boolean: bool, sampled: bool, errors: list[float]) -> Biclusters:
+def _finish(matrix: Matrix, genes: Mask, boolean: bool, sampled: bool, errors: list[int]) -> Biclusters:
     """The last step assigns the samples exactly as `place_bmf` does."""
     summary = matrix.summary
     if sampled and not boolean:
-        genes = _alternate(matrix, genes, MAX_FULL_PASSES)
+        genes = _alternate(matrix, genes, MAX_FULL_PASSES).genes
     # Ties go to the earlier bicluster, so the order is fixed before the samples are assigned.
     genes = genes[:, np.argsort(-(summary.column_sum @ genes), kind="stable")]
     (samples, ones), (cross, saved) = _assign(matrix, genes, boolean, summary.varying_rows)

@@ -1,26 +1,15 @@
 """Local search for factors under the Boolean product, where biclusters may overlap at no cost."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from biclusterpy._core.arrays import Block, Mask
-from biclusterpy._core.bmf_members import boolean_members, packed
+from biclusterpy._core.bmf_members import Cover, boolean_members, packed
 from biclusterpy._core.parallel import checkpoint
 
 MAX_ALTERNATIONS = 10
 # The search ends after this many failed moves in a row per bicluster; fewer where a move is expensive.
 MOST_PATIENCE, LEAST_PATIENCE = 30, 2
 PATIENCE_WORDS = 2**27
-
-
-@dataclass
-class Cover:
-    """Binary factors, and how many errors fewer than the empty answer they make."""
-
-    samples: Mask
-    genes: Mask
-    saved: int
 
 
 class BooleanSearch:

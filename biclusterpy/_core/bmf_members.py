@@ -4,11 +4,22 @@ Each row starts with none and takes the best single change until none helps. All
 so the answer for a row depends on nothing but that row.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from biclusterpy._core.arrays import Array, Block, Mask, dense
 from biclusterpy._core.lanes import count_bits
 from biclusterpy._core.parallel import kernel
+
+
+@dataclass
+class Cover:
+    """Binary factors, and how many errors fewer than the empty answer they make."""
+
+    samples: Mask
+    genes: Mask
+    saved: int
 
 
 def standard_members(cross: Array, gram: Array) -> tuple[Mask, int]:

@@ -21,7 +21,7 @@ FOLDS = range(1, 10)
 MOST_UNASSIGNED = 2
 REFERENCE_STARTS = 5
 # Every candidate gets a few starts; the leading ones are then rated by the fit that tl.bmf would make.
-SCREENING_STARTS = 3
+SCREENING_STARTS = 2
 
 
 class Rating(NamedTuple):

@@ -144,10 +144,19 @@ def _least_squares_step(matrix: Matrix, w: Array, h: Array, objective: Objective
     (rows,), (cross, gram) = matrix.sweep(work, _columns(w))
     w, h, gram = _stacked(rows, n_starts), h.copy(), gram + np.float32(objective.eta) * np.eye(k, dtype=np.float32)
     overlap = _descend(h, _stacked(cross, n_starts), gram, SWEEPS)
-    loss = matrix.summary.squared_norm - 2 * overlap + (gram.astype(float) * _gram(h)).sum((1, 2))
+    h_gram = _gram(h)
+    loss = matrix.summary.squared_norm - 2 * overlap + (gram.astype(float) * h_gram).sum((1, 2))
     if objective.beta:
         loss -= objective.eta * np.square(h, dtype=float).sum((1, 2))
         loss += _balance_penalties(w, h, objective)
+    elif not objective.theta:
+        # A factor that comes back from near zero is huge on one side and tiny on the other.
+        w_size, h_size = gram.diagonal(0, 1, 2), h_gram.diagonal(0, 1, 2)
+        lopsided = (np.minimum(w_size, h_size) > 0) & (np.maximum(w_size, h_size) > 1e6 * np.minimum(w_size, h_size))
+        if lopsided.any():
+            scale = (h_size[lopsided] ** 0.25 / w_size[lopsided] ** 0.25)[:, None]
+            w[lopsided] *= scale
+            h[lopsided] /= scale
     return w, h, np.maximum(loss, 0)
 
 
@@ -261,11 +270,14 @@ def _descend(factor: Array, cross: Array, gram: Array, n_sweeps: int) -> Array:
     tile = 256
     overlap, rest = np.zeros(n_starts), np.zeros(tile, np.float32)
     for start in range(n_starts):
+        largest = 0.0
+        for own in range(k):
+            largest = max(largest, gram[start, own, own])
         for first in range(0, size, tile):
             last = min(first + tile, size)
             for sweep in range(n_sweeps):
                 for own in range(k):
-                    if gram[start, own, own] <= 0:
+                    if gram[start, own, own] <= 1e-12 * largest:  # dividing by a dying factor would overflow
                         continue
                     target = cross[start, own, first:last]
                     for at in range(last - first):
