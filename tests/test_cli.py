@@ -77,10 +77,11 @@ def test_options_reach_the_method(cli):
     assert (params["loss"], params["n_init"], params["rng"]) == ("kl", 2, 7)
 
 
-def test_nothing_is_overwritten_unasked(cli):
+def test_nothing_is_overwritten_unasked(cli, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
     cli(f"run counts.tsv {NMF} -a samples.csv")
     before = contents("results")
-    for command in ["run counts.tsv", "enrich results -g sets.gmt", "report results"]:
+    for command in ["run counts.tsv", "run counts.tsv --output=~/results", "enrich results -g sets.gmt", "report results"]:
         assert "--force" in cli(command, 1).err
     for command in ["run results/result.h5ad --force", "run counts.tsv -a results/samples.tsv --force"]:
         assert "is an input" in cli(command, 1).err

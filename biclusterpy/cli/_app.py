@@ -64,7 +64,8 @@ def run(
         str, Option("--method", "-m", metavar="NAME", callback=shared.known_methods, help="One of those below.")
     ] = "bicluster",
     option: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="An option of the method, as in Python. May be repeated.")
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="An option of the method as in Python, such as scale=log. May be repeated."),
     ] = None,
     gene_annotations: shared.GeneAnnotations = None,
     gene_symbols: shared.GeneSymbols = None,
@@ -108,6 +109,7 @@ def run(
         with _data.chunked(adata, layer, distributed):
             _steps.fit(adata, method, n_biclusters, options=options, layer=layer, rng=seed, n_jobs=n_jobs)
     _steps.explain(adata, method, libraries, gene_symbols)
+    _results.refuse_overwriting(output, _results.FILES, force)  # another run may have finished meanwhile
     _results.write(adata, method, output, source=data)
     _steps.announce(adata, method, output)
 

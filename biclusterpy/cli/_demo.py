@@ -1,5 +1,6 @@
 """`biclusterpy demo`: the default method on the leukaemia data, told in words."""
 
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import cast
@@ -14,6 +15,7 @@ from biclusterpy.io._atomic import atomic_folder
 FOLDER = "biclusterpy-demo"
 HEATMAP = "heatmap.png"
 KEY = "bicluster"
+N_GENES = 5
 N_TERMS = 3
 
 
@@ -41,9 +43,16 @@ def _narrate(adata: AnnData) -> None:
         diagnoses = adata.obs.loc[get.samples(adata, label, KEY), "label"].value_counts()
         print(f"\nBicluster {label}: {row.n_samples} samples, {row.n_genes} genes")
         print("  Diagnoses:", ", ".join(f"{n} {name}" for name, n in diagnoses.items() if n))
-        print("  Top genes:", row.top_genes)
+        print("  Top genes:", "\n             ".join(_top_genes(adata, label)))
         best = terms[terms["bicluster"] == label].head(N_TERMS)
         lines = [
             f"{term.description} ({term.direction}, adjusted p = {term.p_adjusted:.1g})" for term in best.itertuples()
         ]
         print("  GO terms: ", "\n             ".join(lines) or "none significant")
+
+
+def _top_genes(adata: AnnData, label: str) -> Iterator[str]:
+    for direction in ["up", "down"]:
+        symbols = adata.var.loc[get.genes(adata, label, KEY, direction=direction), "symbol"]
+        if named := [symbol for symbol in symbols.unique() if symbol]:
+            yield f"{', '.join(named[:N_GENES])} ({direction})"

@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from typing import Any
 
 DEBUG = "BICLUSTERPY_DEBUG"
@@ -20,6 +21,8 @@ _ARGUMENT = re.compile(
 @contextmanager
 def plain_messages() -> Iterator[None]:
     """End any failure with one line and status 1. Being terminated unwinds as Ctrl-C does, leaving no partial file."""
+    if isinstance(sys.stdout, TextIOWrapper):  # a name that the terminal cannot show is no reason to fail
+        sys.stdout.reconfigure(errors="backslashreplace")
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings():

@@ -26,11 +26,12 @@ RECORD = "biclusterpy_command"
 
 def refuse_overwriting(folder: Path, names: list[str], force: bool, inputs: Iterable[Path | str | None] = ()) -> None:
     """Before any work is done."""
+    folder = folder.expanduser()
     nearest = next(path for path in [folder, *folder.absolute().parents] if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise PermissionError(f"{nearest} is not a folder that can be written to. Choose another with -o.")
     present = [folder / name for name in names if (folder / name).exists()]
-    for path in map(Path, filter(None, inputs)):
+    for path in (Path(name).expanduser() for name in inputs if name):
         if path.exists() and any(map(path.samefile, present)):
             raise FileExistsError(
                 f"{path} is an input, and would be replaced by an output. Choose another place with -o."
@@ -77,7 +78,7 @@ def reopen(path: Path, key: str | None, replacing: Path | None = None) -> tuple[
 
     A file that the outputs in the folder `replacing` will replace is loaded whole, so that none of it is lost.
     """
-    replaced = replacing is not None and (replacing / RESULT).exists() and path.samefile(replacing / RESULT)
+    replaced = replacing is not None and path.resolve() == (replacing.expanduser() / RESULT).resolve()
     adata = load(path, stream=False if replaced else None)
     record = adata.uns.get(RECORD, {})
     key = Stored(adata, record["key"] if key is None and record.get("key") in result_keys(adata) else key).key

@@ -49,7 +49,7 @@ def read_plain(grid: Grid, genes_in: str | None, decimal: str | None) -> AnnData
         raise ValueError(f"{grid.path} has no rows of values.")
     columns = [layout.names[column] for column in layout.samples]
     notes = [(layout.names[at], cells) for at, cells in body.notes.items() if layout.names[at] or any(cells)]
-    if len(columns) <= 2 and 2 * len(set(body.ids)) <= len(body.ids):
+    if len(columns) <= 2 and all(body.ids) and 2 * len(set(body.ids)) <= len(body.ids):
         raise ValueError(
             f"{grid.path} looks like a long table, with several rows for each gene. Give each sample a column."
         )
