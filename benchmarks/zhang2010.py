@@ -4,6 +4,7 @@ This package's own methods get one setting. A baseline gets a few, and is credit
 """
 
 import argparse
+import subprocess
 import time
 import warnings
 from collections.abc import Iterator
@@ -138,7 +139,11 @@ def run_all(task: Task, by: str, options: argparse.Namespace, seed: int, **share
         outside.append(("UnPaSt", partial(peers.unpast, program=options.unpast, log=unlogged)))
     for label, fit in outside:
         start = time.perf_counter()
-        fit(task.adata, label, task.k, seed)
+        try:
+            fit(task.adata, label, task.k, seed)
+        except (ValueError, subprocess.CalledProcessError) as error:
+            rows.append(pd.DataFrame({"status": [f"failed: {error}"]}, [label]))
+            continue
         seconds = time.perf_counter() - start
         rows.append(compare(label).assign(seconds=seconds))
     table = pd.concat(rows).rename_axis("method")
