@@ -81,6 +81,14 @@ def test_heatmap_shows_the_value_of_the_named_sample_and_gene(scale):
     np.testing.assert_allclose(pixels(ax), expected, atol=1e-4)
 
 
+def test_heatmap_keeps_to_the_scale_that_the_fit_was_given():
+    adata = CASES["intensities"]()
+    bc.tl.bicluster(adata, scale="linear")
+    adata.X = adata.X / adata.X.max()  # small enough to be guessed as logged
+    assert bc.pl.heatmap(adata).child_axes[0].get_ylabel() == "z-score\nof log values"
+    assert bc.pl.heatmap(adata, "truth").child_axes[0].get_ylabel() == "z-score"
+
+
 def test_overlapping_biclusters_each_get_one_outline_around_their_members():
     adata = planted(4, size=8)
     ax = bc.pl.heatmap(adata)

@@ -128,6 +128,10 @@ def test_long_tables_are_cut_and_say_so(tmp_path):
     assert "The top 1,000 of 10,000" in page.prose("bicluster-0") and page.path.stat().st_size < 1e6
 
 
+def projection(adata):
+    bc.tl.project(adata, bc.tl.nmf(adata, 2, copy=True))
+
+
 def ranked_test(adata):
     bc.tl.nmf(adata, 2)
     bc.tl.gsea(adata, {"set": bc.get.genes(adata, 0, "truth")}, min_size=3)
@@ -149,7 +153,9 @@ def binarized(fit):
         (lambda a: bc.tl.psmf(a, 3, max_per_gene=2), "at most 2 of 3 .*variational"),
         (lambda a: bc.tl.smf(a, 3), "greedy"),
         (lambda a: bc.tl.cluster_genes(a, 3), "3 clusters by average-linkage"),
-        (binarized(lambda a: bc.tl.bmf(a, 3, product="boolean")), "3 binary factors.*Boolean.*thresholding"),
+        (binarized(lambda a: bc.tl.bmf(a, 3, product="boolean")), "above 1.5 times the gene's mean, .*Boolean"),
+        (lambda a: bc.tl.bicluster(a), "brightness.*below 0.01 .*not set in advance"),
+        (projection, "took no part in the fit.*2 factors"),
         (ranked_test, "1 gene set .*GSEApy.* permutations"),
         (lambda a: bc.tl.samba(a), "style of SAMBA"),
         (lambda a: bc.tl.opsm(a, 1), "Order-preserving"),

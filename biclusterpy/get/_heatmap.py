@@ -9,13 +9,12 @@ from scipy import sparse
 from biclusterpy._core.arrays import Array, Block, dense
 from biclusterpy._core.matrix import Matrix
 from biclusterpy._core.parallel import threads
+from biclusterpy._core.search.scale import guess_scale
 from biclusterpy._store import Stored
 from biclusterpy.get._layout import Rows, evenly
 from biclusterpy.get._members import ranked_genes
 
 MOST_COLUMNS = 3000
-# Logged expression stays below this.
-LARGEST_LOG = 30
 
 
 @dataclass(frozen=True)
@@ -43,25 +42,24 @@ def gene_bands(stored: Stored, columns: list[int], n_genes: int) -> dict[int, Ar
     return bands
 
 
-def expression(matrix: Matrix, rows: Rows, genes: Array) -> Expression:
-    """Average the genes within each row, after bringing them to one scale. Costs two passes."""
+def expression(matrix: Matrix, rows: Rows, genes: Array, scale: str | None) -> Expression:
+    """Average the genes within each row, given the data's `scale` or else guessing it. Costs two passes."""
     distinct, columns = np.unique(genes, return_inverse=True)
     bins = np.full(matrix.shape[0], -1)
     bins[rows.order] = np.repeat(np.arange(len(rows.starts)), rows.sizes)
     with threads():
-        summary = matrix.summary
-        counts = summary.whole and summary.minimum == 0 and not summary.binary
-        logged = counts or (summary.minimum >= 0 and summary.maximum > LARGEST_LOG)
-        depth = _relative_depth(summary.row_sum) if counts else np.ones(len(bins))
+        scale = scale or guess_scale(matrix.summary)
+        binary, logged = scale == "binary", scale in ("counts", "linear")
+        depth = _relative_depth(matrix.summary.row_sum) if scale == "counts" else np.ones(len(bins))
         totals = partial(_bin_totals, distinct, len(rows.starts), logged)
         _, (sums, n_values, squares) = matrix.sweep(totals, bins, depth)
     with np.errstate(invalid="ignore", divide="ignore"):
         values = sums / n_values
-        if not summary.binary:
+        if not binary:
             mean = sums.sum(0) / n_values.sum(0)
             variance = squares / n_values.sum(0) - mean**2
             values = (values - mean) / np.sqrt(np.where(variance > 1e-12 * mean**2, variance, np.inf))
-    return Expression(values[np.ix_(rows.bins, columns)], summary.binary, logged)
+    return Expression(values[np.ix_(rows.bins, columns)], binary, logged)
 
 
 def _relative_depth(totals: Array) -> Array:
@@ -77,6 +75,6 @@ def _bin_totals(
     present = np.isfinite(values)
     values[~present] = 0
     if logged:
-        np.log1p(values, out=values)
+        np.log1p(values.clip(0), out=values)
     into_bins = sparse.csr_array((np.ones(len(shown)), (bins[shown], np.arange(len(shown)))), (n_bins, len(shown)))
     return (), (into_bins @ values, into_bins @ present, np.einsum("ij,ij->j", values, values))

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch, Rectangle
 
+from biclusterpy._core.cutoffs import MOST_UNASSIGNED
 from biclusterpy.pl._margins import colour_scale
 from biclusterpy.pl._style import INK, LARGE, MUTED, SEQUENTIAL, SMALL, figure, palette, styled
 from biclusterpy.pl._tables import require_table
@@ -40,9 +41,10 @@ def cutoffs(table: pd.DataFrame) -> Figure:
     require_table(table, "tl.select_cutoffs", ["up", "down", "normalize", "nmi", "n_unassigned", "selected"])
     ups, downs = pd.Index(np.unique(table["up"])), pd.Index(np.unique(table["down"])[::-1])
     table = table.assign(row=downs.get_indexer(table["down"]), column=ups.get_indexer(table["up"]))
-    table["dropped"] = (table["n_unassigned"] > 2) | table["nmi"].isna()
+    complete = table["n_unassigned"] <= MOST_UNASSIGNED
+    table["dropped"] = ~complete & complete.any()
     panels = table.groupby("normalize")
-    width, height = (max(2, CELL_INCHES * len(values)) for values in (ups, downs))
+    width, height = max(2, CELL_INCHES * len(ups)), max(1.2, CELL_INCHES * len(downs))
     fig = figure(len(panels) * width + 1.8, height + 1.2)
     for ax, (normalize, candidates) in zip(fig.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         image = _draw(styled(ax), candidates, ups, downs)
@@ -59,15 +61,15 @@ def _draw(ax: Axes, candidates: pd.DataFrame, ups: pd.Index, downs: pd.Index) ->
     grid[candidates["row"], candidates["column"]] = np.where(candidates["dropped"], -1, candidates["nmi"])
     colours = SEQUENTIAL.with_extremes(bad="white", under=DROPPED)
     image = ax.imshow(grid, colours, Normalize(0, 1), aspect="auto", interpolation="nearest", origin="lower")
-    for cell in candidates.dropna(subset="nmi").itertuples():
+    for cell in candidates.itertuples():
         ink = MUTED if cell.dropped else "white" if cell.nmi > 0.55 else INK
         text = ax.text(cell.column, cell.row, f"{cell.nmi:.2f}", ha="center", va="center", fontsize=SMALL - 1)
         text.set(color=ink, in_layout=False)
         if cell.selected:
             ax.add_patch(Rectangle((cell.column - 0.5, cell.row - 0.5), 1, 1, clip_on=False, zorder=3, **CHOSEN))
     ax.set_xticks(range(len(ups)), [f"{up:.3g}" for up in ups])
-    ax.set_yticks(range(len(downs)), [f"1/{1 / down:.3g}" if 0 < down < 1 else f"{down:.3g}" for down in downs])
-    ax.set(xlabel="Up cutoff (fold change)", ylabel="Down cutoff (fold change)")
+    ax.set_yticks(range(len(downs)), [{0: "none", 1: "1"}.get(down) or f"1/{1 / down:.3g}" for down in downs])
+    ax.set(xlabel="Up cutoff (fold change)", ylabel="Down cutoff")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     return image

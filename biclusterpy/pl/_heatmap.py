@@ -85,7 +85,8 @@ def heatmap(
 
     columns, genes = list(bands), np.concatenate(list(bands.values()))
     rows = arrange(stored.obs_members[:, columns], stored.obs_factors[:, columns], stored.obs_tested, table)
-    shown = expression(matrix, rows, genes)
+    fitted_here = stored.method == "bicluster" and stored.params["layer"] == (layer or "X")
+    shown = expression(matrix, rows, genes, stored.params["scale"] if fitted_here else None)
 
     named = len(genes) <= MOST_NAMED_GENES
     beside, height = _margins.room(rows, adata.obs_names, table, with_scale=True)

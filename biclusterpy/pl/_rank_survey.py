@@ -56,5 +56,6 @@ def _draw_curves(ax: Axes, table: pd.DataFrame) -> None:
     for (column, (label, marker)), colour in zip(MEASURES.items(), palette(len(MEASURES)), strict=True):
         ax.plot(table.index, table[column], color=colour, marker=marker, markersize=5, linewidth=1.4, label=label)
     ax.set(xticks=table.index[:: -(-len(table) // 20)], xlabel="Rank", ylabel="Stability")
+    ax.set_ylim(min(0.8, ax.get_ylim()[0]), 1.02)  # a closer view would make slight dips look like falls
     ax.grid(axis="y", color=FAINT, linewidth=0.6)
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, fontsize=SMALL)

@@ -17,7 +17,6 @@ INK = "#222222"
 MUTED = "#6b6b6b"
 FAINT = "#e3e3e3"
 MISSING = "#a6a6a6"
-UP, DOWN = "#b2182b", "#2166ac"
 DIVERGING = colormaps["RdBu_r"].with_extremes(bad=MISSING)
 SEQUENTIAL = colormaps["Blues"].with_extremes(bad=MISSING)
 ORDERED = colormaps["viridis"].with_extremes(bad=FAINT)
