@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from biclusterpy._core.arrays import Array, Block, Mask
+from biclusterpy._core.arrays import Array, Block, Mask, jaccard
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.bmf_boolean import BooleanSearch
 from biclusterpy._core.bmf_members import Cover, boolean_members, overlaps, packed, standard_members
@@ -52,11 +52,13 @@ def place_bmf(matrix: Matrix, fitted: Biclusters, params: Mapping[str, Any], fou
     """Factors and memberships of new samples: expression if the fit's thresholds are known, and 0/1 if not."""
     if "upper" in fitted.model:
         thresholds = Thresholds.from_columns(fitted.model, np.ravel(fitted.diagnostics["blank_levels"]))
-        matrix = thresholds.of_genes(found).apply(matrix).kept()
-    elif matrix.summary.n_missing or not matrix.summary.binary:
+        matrix = thresholds.of_genes(found).apply(matrix)
+    varying = fitted.model["varying"].astype(bool)
+    matrix = matrix.select(None, varying[found]).kept()
+    if matrix.summary.n_missing or not matrix.summary.binary:
         raise ValueError("The reference was fitted directly on 0/1 data, so the new data must be 0/1 too. Binarize it.")
     usable = ~constant_at(matrix.summary, fitted.diagnostics["constant_levels"])
-    (samples, _), _ = _assign(matrix, fitted.var_members[found], params["product"] == "boolean", usable)
+    (samples, _), _ = _assign(matrix, fitted.var_members[found & varying], params["product"] == "boolean", usable)
     return samples.astype(np.float32), samples
 
 
@@ -121,10 +123,8 @@ def _most_typical(covers: list[Cover], n_ones: int) -> int:
     errors = n_ones - np.array([cover.saved for cover in covers])
     near = errors <= (1 + NEAR_BEST) * errors.min()
     kept = [index for index in np.argsort(errors, kind="stable") if near[index] and n_tiny[index] == n_tiny[near].min()]
-    both = overlaps(np.hstack([covers[index].samples for index in kept]))
-    jaccard = both / np.maximum(np.add.outer(both.diagonal(), both.diagonal()) - both, 1)
-    k = len(both) // len(kept)
-    agreement = jaccard.reshape(len(kept), k, len(kept), k).max(3).sum((1, 2))
+    groups, k = np.hstack([covers[index].samples for index in kept]), covers[0].samples.shape[1]
+    agreement = np.array([jaccard(covers[index].samples, groups).reshape(k, -1, k).max(2).sum() for index in kept])
     return int(kept[agreement.round(9).argmax()])
 
 
@@ -175,6 +175,7 @@ def _finish(matrix: Matrix, genes: Mask, boolean: bool, sampled: bool, errors: l
         genes,
         obs_strength=ones / np.maximum(genes.sum(0), 1),
         score=(cross / np.maximum(sizes, 1) - outside) * (sizes > 0),
+        model={"varying": summary.varying_columns},
         table={"n_ones": n_ones.astype(np.int64), "density": n_ones / np.maximum(sizes * genes.sum(0), 1)},
         diagnostics={
             "error": summary.n_nonzero - saved,

@@ -1,7 +1,7 @@
 """From expression to 0/1, by a lower and an upper threshold for each gene."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -115,7 +115,7 @@ def fit_thresholds(
         variance = np.maximum(summary.column_squares - counts * mean**2, 0) / np.maximum(counts - 1, 1)
         bounds = mean + np.array([-abs(cutoffs[0]), cutoffs[1]]) * np.sqrt(variance)
     elif method in ("quantile", "mixture"):
-        fit = partial(_quantiles, cutoffs) if method == "quantile" else _mixtures
+        fit = partial(_quantiles, cutoffs) if method == "quantile" else partial(_mixtures, summary.minimum >= 0)
         bounds = _by_sorted_genes(working_sample(matrix, np.random.default_rng(rng)).rows(), fit)
     else:
         level = up if method == "detected" else (summary.minimum + summary.maximum) / 2
@@ -144,7 +144,7 @@ def _per_value(block: Block, per_row: Array) -> Array:
     return np.repeat(per_row, np.diff(block.indptr)) if sparse.issparse(block) else per_row[:, None]
 
 
-def _by_sorted_genes(rows: Block, fit: Any) -> Array:
+def _by_sorted_genes(rows: Block, fit: Callable[[Array, Array], Array]) -> Array:
     """Call `fit(values, counts)` on a few genes at a time, a sorted row for each with its NaN last."""
     genes = rows.T.tocsr() if sparse.issparse(rows) else rows.T
     step = max(1, SORTED_AT_ONCE // rows.shape[0])
@@ -163,10 +163,11 @@ def _quantiles(levels: Array, values: Array, counts: Array) -> Array:
     return np.where(np.isnan(levels), np.nan, below + (above - below) * (position % 1))
 
 
-def _mixtures(values: Array, counts: Array) -> Array:
+def _mixtures(logged: bool, values: Array, counts: Array) -> Array:
+    """On unlogged expression the higher Gaussian would take only the outliers, so it is fitted to log(1 + x)."""
     bounds = np.full((2, len(values)), np.nan)
-    _mixture_boundaries(values, counts, bounds[1])
-    return bounds
+    _mixture_boundaries(np.log1p(values, out=values) if logged else values, counts, bounds[1])
+    return np.expm1(np.minimum(bounds, 100)) if logged else bounds
 
 
 @kernel

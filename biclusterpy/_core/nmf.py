@@ -45,41 +45,44 @@ def fit_nmf(matrix: Matrix, k: int, objective: Objective, n_init: int, rng: np.r
     # Constant genes are left out, as they are when new samples are placed.
     w = objective.smooth(sample_factors(matrix, h * varying, objective))
     diagnostics["constant_levels"] = constant_levels(summary)
-    return replace(nmf_biclusters(w.T, h.T, summary), diagnostics=diagnostics)
+    return replace(nmf_biclusters(w.T, h.T, summary, matrix), diagnostics=diagnostics)
 
 
 def place_nmf(matrix: Matrix, fitted: Biclusters, params: Mapping[str, Any], found: Mask) -> tuple[Array, Mask]:
     """Factors and memberships of new samples, from the genes that were `found`."""
     assert fitted.var_factors is not None
+    varying, h = fitted.model["varying"].astype(bool), fitted.var_factors
+    matrix = matrix.select(None, varying[found])
     summary = matrix.summary
     if summary.n_missing or summary.minimum < 0:
         raise ValueError(
             "The new data has negative or missing values, which NMF cannot take. Use the reference's scale."
         )
     theta, beta = float(params.get("theta", 0)), float(params.get("beta", 0))
-    varying, h = fitted.model["varying"].astype(bool), fitted.var_factors
     # The penalty is weighed against the error on the genes at hand.
     coverage = np.square(h[found & varying]).sum() / max(np.square(h[varying]).sum(), FLOOR)
     objective = Objective(params["loss"], theta, beta * float(coverage))
-    w = objective.smooth(sample_factors(matrix, (h * varying[:, None])[found].T, objective)).T
+    w = objective.smooth(sample_factors(matrix, h[found & varying].T, objective)).T
     constant = constant_at(summary, fitted.diagnostics["constant_levels"])
     return w, largest(sample_shares(w, h[varying])) & ~constant[:, None]
 
 
-def nmf_biclusters(w: Array, h: Array, summary: Summary) -> Biclusters:
+def nmf_biclusters(w: Array, h: Array, summary: Summary, matrix: Matrix | None = None) -> Biclusters:
     """Memberships for any X ≈ w hᵀ with w, h ≥ 0, whatever the scale of each factor.
 
     A sample belongs to the factor that contributes most to it. A gene belongs to a factor that it loads on if its
-    fitted mean in that factor's samples exceeds that in the others by the gene's standard deviation in X.
+    mean in that factor's samples exceeds that in the others by its standard deviation. The means are those of
+    `matrix` (one pass), or of the fit if there is none.
     """
     n_rows, varying = len(w), summary.varying_columns
     shares = sample_shares(w, h[varying])
     samples = largest(shares) & summary.varying_rows[:, None]
-    sizes, inside = samples.sum(0), w.T.astype(float) @ samples
-    contrast = inside / np.maximum(sizes, 1) - (w.sum(0, dtype=float)[:, None] - inside) / np.maximum(n_rows - sizes, 1)
-    variance = (summary.column_squares / n_rows - (summary.column_sum / n_rows) ** 2)[varying]
-    rounding = 1e-14 * summary.column_squares[varying] / n_rows
-    score = pad_rows(h[varying] @ contrast / np.sqrt(np.maximum(variance, rounding))[:, None], varying) * (sizes > 0)
+    sizes = samples.sum(0)
+    contrast = np.where(samples, 1 / np.maximum(sizes, 1), -1 / np.maximum(n_rows - sizes, 1)) * (sizes > 0)
+    difference = h @ (w.T @ contrast) if matrix is None else matrix.transposed_dot(contrast)
+    squares = summary.column_squares / n_rows
+    variance = np.maximum(squares - (summary.column_sum / n_rows) ** 2, 1e-10 * squares)  # above float32's rounding
+    score = pad_rows(difference[varying] / np.sqrt(variance[varying, None]), varying)
     genes = (score >= MEMBER_SCORE) & (h > 0)
     return Biclusters(samples, genes, w, h, shares, np.ones(genes.shape, np.int8), score, model={"varying": varying})
 

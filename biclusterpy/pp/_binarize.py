@@ -54,7 +54,8 @@ def binarize(
         - `"zscore"`: more than `up` (1) standard deviations above the gene's mean, or `down` below it.
         - `"quantile"`: above the gene's quantile `up` (0.75) or below its quantile `down`.
         - `"midrange"`: above the midpoint of the whole matrix's extremes.
-        - `"mixture"`: more likely under the higher of two Gaussians fitted to the gene.
+        - `"mixture"`: more likely under the higher of two Gaussians fitted to the gene; to log(1 + x)
+          if the matrix has no negative value.
         - `"detected"`: above `up` (0).
     up, down
         The cutoffs. With neither, `up` takes the value in brackets; with only `down`, only low values are marked.

@@ -89,7 +89,7 @@ def _add_binarization(run: Run, result: Biclusters) -> None:
     if (made := _binarization.read(run.adata, run.layer)) is None:
         return
     genes = np.ones(run.adata.n_vars, bool) if run.data.mask_var is None else run.data.mask_var
-    result.model = made.thresholds.of_genes(genes).columns()
+    result.model |= made.thresholds.of_genes(genes).columns()
     result.diagnostics["blank_levels"] = np.array(made.thresholds.blank_levels, float)
     result.diagnostics["binarization"] = made.params
     source_kept = run.adata.X is not None if made.source == "X" else made.source in run.adata.layers

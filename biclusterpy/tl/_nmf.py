@@ -35,7 +35,7 @@ def nmf(
 ) -> AnnData | None:
     """Factorize non-negative expression as X ≈ W Hᵀ with W, H ≥ 0, and read biclusters from the factors.
 
-    A sample belongs to the factor that contributes most to it. A gene belongs to a factor if the fit puts it
+    A sample belongs to the factor that contributes most to it. A gene belongs to a factor if its mean is
     at least one standard deviation higher in that factor's samples than in the others.
 
     Writes W to `obsm[key_added]`, H to `varm[key_added]`, the memberships to `key_added + "_members"` in both,
