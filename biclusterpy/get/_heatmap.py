@@ -49,7 +49,7 @@ def expression(matrix: Matrix, rows: Rows, genes: Array, scale: str | None) -> E
     bins[rows.order] = np.repeat(np.arange(len(rows.starts)), rows.sizes)
     with threads():
         scale = scale or guess_scale(matrix.summary)
-        binary, logged = scale == "binary", scale in ("counts", "linear")
+        binary, logged = matrix.summary.binary, scale in ("counts", "linear")
         depth = _relative_depth(matrix.summary.row_sum) if scale == "counts" else np.ones(len(bins))
         totals = partial(_bin_totals, distinct, len(rows.starts), logged)
         _, (sums, n_values, squares) = matrix.sweep(totals, bins, depth)
