@@ -68,7 +68,7 @@ class Thresholds:
 
     def mark(self, block: Block) -> Block:
         zeros_marked = (self.lower > 0).any() or (self.upper < 0).any()
-        values = dense(block) if zeros_marked else block
+        values: Block = dense(block) if zeros_marked else block
         if self.norm_share is not None:
             values = unit_length(values, self.norm_share)
         genes = values.indices if sparse.issparse(values) else slice(None)
@@ -80,7 +80,7 @@ class Thresholds:
         if not sparse.issparse(values):
             return marks.astype(np.float32)
         kept = np.flatnonzero(marks)
-        indptr = np.searchsorted(kept, values.indptr).astype(genes.dtype)  # type: ignore[union-attr]
+        indptr = np.searchsorted(kept, values.indptr).astype(values.indices.dtype)
         return sparse.csr_array((np.ones(len(kept), np.float32), values.indices[kept], indptr), values.shape)
 
 

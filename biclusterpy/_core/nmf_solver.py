@@ -105,12 +105,11 @@ def solve(matrix: Matrix, w: Array, h: Array, objective: Objective, *, tol: floa
         for position, start in enumerate(active):
             solutions[start].losses.append(float(loss[position]))
         if not going.all():
-            for position in np.flatnonzero(~going):
+            for position in np.flatnonzero(~going).tolist():
                 start = active[position]
                 solutions[start] = Solution(w[position].copy(), h[position].copy(), solutions[start].losses, True)
-            active, w, h, ahead, loss, streak, stalls = (
-                values[going] for values in (active, w, h, ahead, loss, streak, stalls)
-            )
+            active, loss, streak, stalls = active[going], loss[going], streak[going], stalls[going]
+            w, h, ahead = w[going], h[going], ahead[going]
             if not len(active):
                 break
     for position, start in enumerate(active):

@@ -16,7 +16,7 @@ from biclusterpy._fitting import require_copyable
 from biclusterpy._select import Selection, select
 
 # The values that `up` and `down` may take, for the methods that have them.
-_RANGES = {
+_RANGES: dict[str, dict[str, tuple[float, float]]] = {
     "fold_change": {"up": (1, np.inf), "down": (0, 1)},
     "zscore": {"up": (0, np.inf), "down": (-np.inf, np.inf)},
     "quantile": {"up": (0, 1), "down": (0, 1)},
