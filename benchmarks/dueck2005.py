@@ -1,6 +1,6 @@
-"""Dueck et al. (2005) on the tissue atlas: Table 1 with every method, then PSMF's speed and memory.
+"""Dueck et al. (2005) on the tissue atlas: PSMF's memory and speed, and Table 1 with every method.
 
-python benchmarks/dueck2005.py [table] [speed] [memory] [--trials 10] [--curve figure3.png]
+python benchmarks/dueck2005.py [memory] [speed] [links] [table] [--trials 5] [--curve figure3.png]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from functools import partial
 import pandas as pd
 import psutil
 from anndata import AnnData
+from scipy.optimize import linear_sum_assignment
 from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
 from timing import best_time, show
@@ -61,6 +62,21 @@ def table(trials: int) -> None:
     show(shares.round(2).astype(object).where(shares.notna(), None), index=True)
 
 
+def links(trials: int) -> None:
+    """The F1 score of the gene-factor links on simulated data, where the two models differ most."""
+    rows = []
+    for name in ("PSMF (N = 3)", "PSMF (N = 3), paper's model", "SMF (N = 3)"):
+        for seed in range(trials):
+            adata = bc.datasets.sparse_factors(30, rng=seed)
+            METHODS[name](adata, 30, rng=seed, key_added="run")
+            true, found = adata.varm["truth_members"], adata.varm["run_members"]
+            shared = true.T.astype(int) @ found
+            f1 = 2 * shared[linear_sum_assignment(shared, maximize=True)].sum() / (true.sum() + found.sum())
+            rows.append({"method": name, "F1 of the links": f1, "factors per gene": found.sum(1).mean()})
+    print(f"30 planted factors, 1.64 per gene; mean of {trials} seeds\n")
+    show(pd.DataFrame(rows).groupby("method").mean(), index=True)
+
+
 def speed() -> None:
     adata = atlas()
     with warnings.catch_warnings():
@@ -94,11 +110,16 @@ def memory() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", help="table, speed or memory; all if none is named")
-    parser.add_argument("--trials", type=int, default=10, help="seeds to average over")
+    parser.add_argument("parts", nargs="*", help="memory, speed, links or table; all if none is named")
+    parser.add_argument("--trials", type=int, default=5, help="seeds to average over")
     parser.add_argument("--curve", metavar="IMAGE", help="also draw Figure 3 to this file")
     options = parser.parse_args()
-    parts = {"table": partial(table, options.trials), "speed": speed, "memory": memory}
+    parts = {
+        "memory": memory,
+        "speed": speed,
+        "links": partial(links, options.trials),
+        "table": partial(table, options.trials),
+    }
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part {unknown.pop()!r}")
     for name in options.parts or parts:

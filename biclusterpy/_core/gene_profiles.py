@@ -12,6 +12,8 @@ from biclusterpy._core.products import Operand, product, transposed_product
 
 # Genes × factors handled at a time, so that the temporaries of an update stay in the processor's cache.
 CHUNK_CELLS = 2**16
+# Each block of rows returns a genes × factors array, so this few samples cost least as one block in memory.
+ONE_BLOCK_SAMPLES = 128
 
 
 @dataclass
@@ -81,6 +83,10 @@ class GeneProfiles:
         """Rows for the constant genes too."""
         return values if self.tested.all() else pad_rows(values, self.tested, fill)
 
+    @cached_property
+    def _whole(self) -> Block | None:
+        return self.matrix.rows() if self.n_samples <= ONE_BLOCK_SAMPLES else None
+
     def _measure(self, profiles_of: Callable[[Block], Array]) -> Factors:
         n_samples = self.n_samples
 
@@ -88,7 +94,7 @@ class GeneProfiles:
             profiles = profiles_of(block)
             return (profiles,), (transposed_product(block, profiles / n_samples),)
 
-        (profiles,), (overlaps,) = self.matrix.sweep(visit)
+        (profiles,), (overlaps,) = self.matrix.sweep(visit) if self._whole is None else visit(self._whole)
         overlaps = overlaps if self.tested.all() else overlaps[self.tested]
         overlaps /= self._divisor
         return Factors(profiles, overlaps)

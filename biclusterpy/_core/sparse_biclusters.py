@@ -46,7 +46,7 @@ def fit_sparse_factors(
     """PSMF if `variational`, else SMF. X is streamed; only arrays with a column per factor are held."""
     (n_samples, n_genes), n_slots = matrix.shape, len(prior)
     require_memory(
-        4.0 * n_factors * (n_genes * (n_slots + 24) + 14 * n_samples + 10 * n_factors),
+        4.0 * n_factors * (n_genes * (n_slots + 32) + 14 * n_samples + 10 * n_factors),
         f"{'PSMF' if variational else 'SMF'} of {n_samples:,} samples × {n_genes:,} genes with {n_factors:,} factors",
         "Ask for fewer factors, or leave out genes with mask_var or samples with mask_obs.",
     )

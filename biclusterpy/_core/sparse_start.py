@@ -12,17 +12,17 @@ from biclusterpy._core.smf import choose_links, fit_profiles
 from biclusterpy._core.sparse_model import SparseModel
 from biclusterpy._settings import progress
 
-STEPS_OF_ROUNDS = (2, 2, 2, 3)
+STEPS_OF_ROUNDS = (2, 2, 2, 2, 3)
 CANDIDATES_PER_FACTOR = 3
 # This many genes for each factor judge the candidates.
 JUDGES_PER_FACTOR = 150
-UNMIXING_STEPS = 6
-OVERSHOOT = 0.5
+UNMIXING_STEPS = 8
+OVERSHOOT = 0.8
 
 
 def start_factors(model: SparseModel, rng: np.random.Generator) -> Factors:
-    """Cluster the genes with one factor each, then let them take several."""
-    model = replace(model, regularize=True)
+    """Cluster the genes with one factor each, then let them take two."""
+    model = replace(model, prior=np.array([2 / 3, 1 / 3])[: len(model.prior)], regularize=True)
     factors = _cluster(replace(model, prior=np.ones(1)), rng)
     # A cluster's centre is a blend of factors, which plain steps unmix slowly. Where the data has no
     # negative values, holding back negative weights pushes the profiles towards its pure parts.
