@@ -70,7 +70,7 @@ def timed(job):
 def row(name, ours, peer, error_ratio):
     (our_time, our_result), (peer_time, peer_result) = timed(ours), timed(peer)
     times = {"ours (s)": our_time, "scikit-learn (s)": peer_time, "speed-up": peer_time / our_time}
-    return {"job": name, **times, "error / theirs": f"{error_ratio(our_result, peer_result):.4f}"}
+    return {"job": name, **times, "error vs theirs": f"{error_ratio(our_result, peer_result) - 1:+.2%}"}
 
 
 def fit_row(name, x, ours, peer, error=squared_error):
