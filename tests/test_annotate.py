@@ -49,7 +49,9 @@ def test_samples_without_a_match_are_reported(annotated):
         assert annotated("sample,group\n01,a\nNA,b\n")["group"].isna().tolist() == [False, True, False]
 
 
-@pytest.mark.parametrize(("names", "other"), [(["s", "CD4+", "CD4-"], "CD4"), (["s", "1-12"], "11-2"), (["s", "CD4+"], "CD4-")])
+@pytest.mark.parametrize(
+    ("names", "other"), [(["s", "CD4+", "CD4-"], "CD4"), (["s", "1-12"], "11-2"), (["s", "CD4+"], "CD4-")]
+)
 def test_near_names_are_not_confused(annotated, names, other):
     with pytest.warns(UserWarning, match="are not in"):
         assert annotated(f"sample,group\ns,a\n{other},b\n", names)["group"].notna().sum() == 1

@@ -81,7 +81,12 @@ def test_nothing_is_overwritten_unasked(cli, monkeypatch):
     monkeypatch.setenv("HOME", str(Path.cwd()))
     cli(f"run counts.tsv {NMF} -a samples.csv")
     before = contents("results")
-    for command in ["run counts.tsv", "run counts.tsv --output=~/results", "enrich results -g sets.gmt", "report results"]:
+    for command in [
+        "run counts.tsv",
+        "run counts.tsv --output=~/results",
+        "enrich results -g sets.gmt",
+        "report results",
+    ]:
         assert "--force" in cli(command, 1).err
     for command in ["run results/result.h5ad --force", "run counts.tsv -a results/samples.tsv --force"]:
         assert "is an input" in cli(command, 1).err
@@ -119,7 +124,9 @@ def test_usage_errors(cli):
 
 def test_probes_get_their_symbols_after_the_fit(cli, data):
     data.to_df().T.rename(index="p{}_at".format).to_csv("probes.csv")
-    pd.DataFrame({"ID": "p" + data.var_names + "_at", "Gene Symbol": data.var_names}).to_csv("platform.csv", index=False)
+    pd.DataFrame({"ID": "p" + data.var_names + "_at", "Gene Symbol": data.var_names}).to_csv(
+        "platform.csv", index=False
+    )
     assert "Warning: No enrichment for sets" in cli(f"run probes.csv {NMF} -g sets.gmt").err
     cli("enrich results -g sets.gmt --gene-annotations platform.csv --option correction=bonferroni --force")
     assert {"first", "second"} <= set(pd.read_table("results/enrichment.tsv")["term"])
@@ -189,7 +196,9 @@ def test_a_signal_while_writing_leaves_the_earlier_result(cli, monkeypatch, numb
 
 def test_a_full_disk_leaves_nothing():
     resource = pytest.importorskip("resource")
-    ad.AnnData(np.random.default_rng(0).random((20, 100)), layers={"extra": np.ones((20, 100))}, uns={"bulk": np.ones(10**6)}).write_h5ad("big.h5ad")
+    ad.AnnData(
+        np.random.default_rng(0).random((20, 100)), layers={"extra": np.ones((20, 100))}, uns={"bulk": np.ones(10**6)}
+    ).write_h5ad("big.h5ad")
     ended = subprocess.run(
         [sys.executable, "-m", "biclusterpy", "run", "big.h5ad", "-q", *NMF.split()],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2 * 10**6,) * 2),

@@ -48,7 +48,9 @@ def through_excel(text):
 
 
 @pytest.mark.parametrize("resave", [str, through_excel])
-@pytest.mark.parametrize(("name", "text"), [("x.gct", GCT_12), ("x.gct.txt", GCT_13), ("x.res", RES), ("x.txt.gz", GEO)])
+@pytest.mark.parametrize(
+    ("name", "text"), [("x.gct", GCT_12), ("x.gct.txt", GCT_13), ("x.res", RES), ("x.txt.gz", GEO)]
+)
 def test_values_and_names(saved, tmp_path, name, text, resave):
     adata = bc.io.read(saved(name, resave(text)))
     np.testing.assert_array_equal(adata.X, [[1, 4], [2, np.nan], [3, 6]])
@@ -209,7 +211,12 @@ def test_gaf_leaves_out_negations(saved):
     def line(symbol, qualifier, term):
         return "\t".join(["DB", "id", symbol, qualifier, term, *"-" * 10, "", ""]) + "\n"
 
-    text = "!gaf-version: 2.2\n" + 2 * line("A", "enables", "GO:1") + line("B", "NOT|enables", "GO:1") + line("B", "", "GO:2")
+    text = (
+        "!gaf-version: 2.2\n"
+        + 2 * line("A", "enables", "GO:1")
+        + line("B", "NOT|enables", "GO:1")
+        + line("B", "", "GO:2")
+    )
     assert bc.io.read_gene_sets(saved("x.txt", text)) == {"GO:1": ["A"], "GO:2": ["B"]}
     with pytest.raises(ValueError, match=r"line 5: .*cut off"):
         bc.io.read_gene_sets(saved("x.gaf", text[:-15]))

@@ -19,7 +19,9 @@ from biclusterpy.io import _text
 
 GENES = ["BRCA1", "NA", "nan", "MARCH1", "672", "HLA-B", "NULL"]
 SAMPLES = ["007", "Gewebe ä", "wt-1", "B2"]
-TABLE = pd.DataFrame(np.random.default_rng(5).uniform(-50, 4000, (7, 4)).round(2), pd.Index(GENES, name="gene"), SAMPLES)
+TABLE = pd.DataFrame(
+    np.random.default_rng(5).uniform(-50, 4000, (7, 4)).round(2), pd.Index(GENES, name="gene"), SAMPLES
+)
 CSV, TSV = TABLE.to_csv(), TABLE.to_csv(sep="\t")
 DESCRIBED = TABLE.assign(description='binds "DNA", RNA')[["description", *SAMPLES]]
 
@@ -72,7 +74,10 @@ SAVED = {
     "remarks": '# made by "a tool", v1\n# more\n' + TSV,
     "header as a remark": "# a remark\n#" + TSV,
     "closing remark": TSV + "# end\n",
-    "coordinates first": TABLE.reset_index().assign(**{"#chr": 1, "start": 5, "end": 9}).iloc[:, [5, 6, 7, 0, 1, 2, 3, 4]].to_csv(index=False),
+    "coordinates first": TABLE.reset_index()
+    .assign(**{"#chr": 1, "start": 5, "end": 9})
+    .iloc[:, [5, 6, 7, 0, 1, 2, 3, 4]]
+    .to_csv(index=False),
     "sep line": "sep=;\n" + TABLE.to_csv(sep=";"),
     "blank lines": "\n" + CSV.replace("\nMARCH1", "\n\n  \n,,,,\nMARCH1") + "\n\n",
     "trailing separators": TSV.replace("\n", "\t\n"),

@@ -35,7 +35,12 @@ def test_an_empty_result(tmp_path):
     adata = bc.datasets.prelic(2)
     bc.tl.from_members(adata, np.zeros((adata.n_obs, 0), bool), np.zeros((adata.n_vars, 0), bool), key_added="none")
     bc.io.write_tables(adata, tmp_path)
-    assert [len(table(tmp_path, name)) for name in ["summary", "genes", "enrichment", "samples"]] == [0, 0, 0, adata.n_obs]
+    assert [len(table(tmp_path, name)) for name in ["summary", "genes", "enrichment", "samples"]] == [
+        0,
+        0,
+        0,
+        adata.n_obs,
+    ]
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+A1", "-A1", "@SUM(1)", " =1", "\t=1", '"=1'])
@@ -46,7 +51,12 @@ def test_names_never_become_formulas(tmp_path, name):
     adata.obs[name] = pd.Categorical([name] * adata.n_obs)
     adata.obs["change"] = -1.5
     bc.io.write_tables(adata, tmp_path)
-    cells = {cell.strip('" ') for file in tmp_path.iterdir() for line in file.read_text().splitlines() for cell in line.split("\t")}
+    cells = {
+        cell.strip('" ')
+        for file in tmp_path.iterdir()
+        for line in file.read_text().splitlines()
+        for cell in line.split("\t")
+    }
     assert {cell for cell in cells if cell.startswith(tuple("=+-@"))} == {"-1.5"}
     assert table(tmp_path, "samples")["sample"][0] == f"'{name.replace(chr(9), ' ')}0"
 

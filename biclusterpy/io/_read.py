@@ -75,8 +75,8 @@ def read(
         adata = read_10x_folder(path)
     else:
         adata = _read_table(path, genes_in, decimal, sheet)
-        if n_missing := np.count_nonzero(np.isnan(adata.X)):
-            inform(f"Missing values in {path}: {n_missing:,} of {adata.X.size:,}.")
+        if np.isnan(adata.X.min(initial=0)):
+            inform(f"Missing values in {path}: {np.isnan(adata.X).sum():,} of {adata.X.size:,}.")
     if annotations is not None:
         annotate(adata, annotations)
     if gene_annotations is not None:

@@ -5,7 +5,7 @@ session <- new.env()
 python_side <- function() {
   if (is.null(session$calls)) {
     provide_library()
-    if (!reticulate::py_module_available("biclusterpy.tl")) {
+    if (!has_library()) {
       stop(
         "The Python that reticulate uses (", reticulate::py_exe(), ") has no biclusterpy. Either restart R without ",
         "choosing a Python, and one is set up for you, or run\n  reticulate::py_install(",
@@ -18,11 +18,19 @@ python_side <- function() {
   session$calls
 }
 
+has_library <- function() {
+  reticulate::py_config()
+  # Python looks in the working directory first, where any folder called biclusterpy would pass for the library.
+  before <- setwd(system.file("python", package = "biclusterpy"))
+  on.exit(setwd(before))
+  reticulate::py_module_available("biclusterpy")
+}
+
 # A Python that the user chose is never changed. The library is never asked for by name, since it is not on PyPI.
 provide_library <- function() {
   running <- reticulate::py_available()
   chosen <- !Sys.getenv("RETICULATE_PYTHON") %in% c("", "managed")
-  if (chosen || (running && reticulate::py_module_available("biclusterpy.tl"))) {
+  if (chosen || (running && has_library())) {
     return()
   }
   if ("py_require" %in% getNamespaceExports("reticulate")) {

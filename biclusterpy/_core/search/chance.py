@@ -20,6 +20,8 @@ FEWEST_GENES = 100
 FAINTEST_EVIDENCE = 1.0
 # The alternatives that are averaged over, from a faint shift to a perfect marker.
 LOG_ODDS = np.array([1.0, 2.0, 4.0, 8.0])
+# Beyond these log odds, being extreme in all genes alike is a bicluster of all genes, not noise or depth.
+LARGEST_SAMPLE_EFFECT = 3.0
 
 
 class Chance:
@@ -89,7 +91,7 @@ def _log_odds(hits: Array, marked: Array, members: Mask) -> float:
     inside, outside = hits.sum(), (marked - hits).sum()
     inside_odds = (inside + 0.5) / (len(hits) * members.sum() - inside + 0.5)
     outside_odds = (outside + 0.5) / (len(hits) * (~members).sum() - outside + 0.5)
-    return max(0.0, float(np.log(inside_odds / outside_odds)))
+    return float(np.clip(np.log(inside_odds / outside_odds), 0, LARGEST_SAMPLE_EFFECT))
 
 
 @kernel

@@ -31,6 +31,7 @@ from biclusterpy._core.working_sample import sample_size
 from biclusterpy._settings import progress
 
 MOST_SEARCHED_ROWS = 5000
+FEWEST_GENES = 2
 RESAMPLED_SHARE = 0.8
 # A gene also votes for a group that explains it nearly as well as its own, such as the other side of a split.
 NEARLY_AS_WELL = 0.8
@@ -143,7 +144,8 @@ def _search(
         _, scores, voted = vote(members)
         markers, _, voted = vote(np.where(separation(scores, voted) > CLEAR_CUT, voted, members))
         p_values = np.array(list(parallel_map(p_value, zip(voted.T, markers.groups.evidence, strict=True))))
-        holds = (p_values < alpha) & ~np.tril(jaccard(voted, voted) > NEARLY_ALL, -1).any(1)
+        repeated = np.tril(jaccard(voted, voted) > NEARLY_ALL, -1).any(1)
+        holds = (p_values < alpha) & (markers.genes.sum(1) >= FEWEST_GENES) & ~repeated
         if holds.all():
             return markers, p_values
         members = members[:, holds]

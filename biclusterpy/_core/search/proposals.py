@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from biclusterpy._core.arrays import Array, Mask, dense, one_hot
 from biclusterpy._core.parallel import parallel_map
@@ -41,6 +42,7 @@ class _Panel:
         self.profiles = np.ascontiguousarray(dense(values[:, genes]).T)
         self.profiles -= mean[genes, None].astype(np.float32)
         self.squares = np.maximum(np.einsum("gs,gs->g", self.profiles, self.profiles), np.float32(1e-20))
+        self.excess = _excess(mean[genes], variance[genes])
         chunks = np.array_split(np.arange(size), 1 + self.profiles.size // 2**18)
         self.explained, self.switching = np.hstack(list(parallel_map(self._two_levels, chunks)))
         self._sketch = rng.standard_normal((self.n, min(COMPONENTS, self.n)), np.float32)
@@ -60,8 +62,9 @@ class _Panel:
 
     def seeds(self) -> Mask:
         """Splits of the samples by small sets of genes that switch together."""
+        # In sparse counts every gene has two levels, so there only unusual variance gives a switching gene away.
         size = int(np.clip(np.sqrt(SEED_PRODUCTS / self.n), 800, 2500))
-        pool = np.argsort(-self.switching, kind="stable")[:size]
+        pool = np.argsort(np.minimum(_ranks(-self.switching), _ranks(-self.excess)), kind="stable")[:size]
         unit = self.profiles[pool] / np.sqrt(self.squares[pool, None])
         correlation = unit @ unit.T
         closeness = np.abs(correlation)
@@ -100,6 +103,16 @@ class _Panel:
         share = _split_sizes(self.n) / np.float32(self.n)
         labelling = share * np.log(share) + (1 - share) * np.log(1 - share)
         return np.array([explained.max(1), (labelling - np.log(1.02 - explained) / 2).max(1)])
+
+
+def _excess(mean: Array, variance: Array) -> Array:
+    """Each gene's variance over that of genes with a like mean."""
+    order = np.argsort(mean, kind="stable")
+    return variance / np.maximum(ndimage.median_filter(variance[order], 51)[_ranks(mean)], 1e-20)
+
+
+def _ranks(values: Array) -> Array:
+    return np.argsort(np.argsort(values, kind="stable"))
 
 
 def _split_sizes(n: int) -> Array:

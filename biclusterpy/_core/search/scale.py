@@ -1,6 +1,6 @@
 """Recognizing the scale of expression values, and making samples comparable on it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -41,7 +41,7 @@ class Scale:
     Attributes
     ----------
     floor
-        The lowest value, often a detection limit; it is the same in every sample, so it is never rescaled.
+        The lowest value, often a detection limit; values there are bounds, not measurements.
     pseudocount
         Keeps the root from magnifying noise among the lowest values.
     typical
@@ -68,7 +68,7 @@ class Scale:
         values = _changed(even, self._stabilized)
         if self.floor != 0:
             return Views(values, _changed(values, np.square), None)
-        amounts = _changed(even, lambda log: np.expm1(np.minimum(log, LARGEST_LOG))) if self.name == "log" else even
+        amounts = _changed(even, _unlogged) if self.name == "log" else even
         if not self.unlogged and not self.steady.any():
             amounts = _rows_divided(amounts, product(amounts, self.tested))
         return Views(values, _changed(values, np.square), amounts)
@@ -96,8 +96,7 @@ class Scale:
 
     def _evened(self, block: Block) -> Block:
         if self.steady.any():
-            block = dense(block)
-            even = np.where(block > self.floor, self._matched_to_typical(block), block)
+            even = self._matched_to_typical(dense(block))
         elif self.unlogged:
             totals = product(self._filled(block), self.tested)
             even = _rows_divided(block, totals / self.typical[self.tested].sum())
@@ -109,8 +108,12 @@ class Scale:
         """By medians, which a minority of changed genes cannot move."""
         steady, typical = block[:, self.steady], self.typical[self.steady]
         if self.unlogged:
-            return _rows_divided(block, _row_medians(steady / typical))
-        return block - _row_medians(steady - typical)[:, None]
+            matched = _rows_divided(block, _row_medians(steady / typical))
+        elif self.floor == 0:  # a pseudocount was added before the log, and must not be rescaled with the rest
+            matched = np.log1p(_rows_divided(_unlogged(block), np.exp(_row_medians(steady - typical))))
+        else:
+            matched = block - _row_medians(steady - typical)[:, None]
+        return np.where(block > self.floor, matched, block)
 
     def _filled(self, block: Block) -> Block:
         missing = np.isnan(stored_values(block))
@@ -128,10 +131,8 @@ class Scale:
 
 def guess_scale(summary: Summary) -> str:
     """One of `SCALES`."""
-    two_valued = summary.minimum >= 0 and np.allclose(
-        summary.column_squares, summary.maximum * summary.column_sum, atol=0
-    )
-    if two_valued:
+    zero_or_top = np.allclose(summary.column_squares, max(summary.maximum, 0) * summary.column_sum, atol=0)
+    if summary.minimum >= 0 and zero_or_top:
         return "binary"
     if summary.whole and summary.minimum == 0:
         return "counts"
@@ -165,7 +166,11 @@ def _row_medians(values: Array) -> Array:
     return np.nan_to_num((ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2)
 
 
-def _changed(block: Block, change: Any) -> Block:
+def _unlogged(values: Array) -> Array:
+    return np.expm1(np.minimum(values, LARGEST_LOG))
+
+
+def _changed(block: Block, change: Callable[[Array], Array]) -> Block:
     """The change must keep zeros zero."""
     return with_values(block, change(block.data)) if sparse.issparse(block) else change(block)
 

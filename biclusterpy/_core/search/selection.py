@@ -11,6 +11,8 @@ from biclusterpy._core.search.markers import CLEAR_CUT, UP_PREFERENCE, separatio
 
 # Real data has graded variation without end; beyond the broad clusters, only this many gradients are reported.
 MOST_GRADED = 3
+FAR = 1.5
+OWN_SHARE = 0.05
 SAME_AXIS = 0.95  # correlation of scores
 
 
@@ -22,20 +24,34 @@ def choose(pool: Candidates, significant: Callable[[int], bool], k: int | None) 
     clusters = _explaining(pool, significant, clusters)[:k] if len(clusters) < k else clusters
     sharp = (pool.level == 0) & (pool.separation > CLEAR_CUT)
     sharpest = _explaining(pool, lambda group: sharp[group] and significant(group))[:k]
-    # Whoever gives k mostly means k classes, so other groups must be the sharper, the more samples they leave out.
-    left_out = 1 - pool.members[:, sharpest].any(1).mean()
-    return sharpest if _clarity(pool, sharpest) > (1 + left_out) * _clarity(pool, clusters) else clusters
+    return sharpest if _outshine(pool, sharpest, clusters) else clusters
+
+
+def _outshine(pool: Candidates, sharpest: list[int], clusters: list[int]) -> bool:
+    """Whoever gives k mostly means k classes, so other groups replace the clusters only for good reason.
+
+    They must be far sharper, or about as sharp and explain the clusters' own markers.
+    """
+    if len(sharpest) < max(len(clusters), 1):
+        return False
+    ours, theirs = (np.abs(pool.evidence[groups]).max(0, initial=0) for groups in (sharpest, clusters))
+    markers = theirs > pool.price
+    explains = (UP_PREFERENCE * ours > theirs)[markers].sum() >= NEARLY_ALL * markers.sum()
+    return _clarity(pool, sharpest) > (NEARLY_ALL if explains else FAR) * _clarity(pool, clusters)
 
 
 def _explaining(pool: Candidates, significant: Callable[[int], bool], start: Sequence[int] = ()) -> list[int]:
     """Add the candidate that explains most of what is left, while that pays for naming its samples.
 
-    Clear-cut candidates go before graded ones, and within each kind, broad clusters before sharpened groups.
+    Groups that leave no doubt go first, then the broad clusters, then other clear-cut groups, then graded ones.
     """
     signed = pool.evidence[:, (np.abs(pool.evidence) > pool.price).any(0)]
     evidence, up = np.abs(signed), signed > 0
     clear, broad = pool.separation > CLEAR_CUT, (pool.level > 0) & (pool.level <= BROAD)
-    rank, cost = 2 * clear + broad, group_price(len(pool.members), pool.members.sum(0))
+    rank, cost = (
+        4 * (pool.separation > FAR * CLEAR_CUT) + 2 * broad + clear,
+        group_price(len(pool.members), pool.members.sum(0)),
+    )
     likeness = _correlations(pool.scores)
     repeats = (likeness > SAME_AXIS) | ((likeness < -SAME_AXIS) & ~(broad & _two_sided(pool, signed)))
 
@@ -54,7 +70,8 @@ def _explaining(pool: Candidates, significant: Callable[[int], bool], start: Seq
     for group in start:
         take(group)
     while len(groups := np.flatnonzero(left)):
-        taken_over = up[groups] & (UP_PREFERENCE * evidence[groups] > best_down)
+        # A gene that is down in a chosen group can still be the marker of the group in which it is up.
+        taken_over = up[groups] & (2 * evidence[groups] > best_down)
         news = np.maximum(evidence[groups] - np.where(taken_over, best_up, np.maximum(best_up, best_down)), 0)
         gain = (news * np.where(up[groups], UP_PREFERENCE, 1)).sum(1) - cost[groups]
         left[groups[gain <= 0]] = False
@@ -63,7 +80,7 @@ def _explaining(pool: Candidates, significant: Callable[[int], bool], start: Seq
                 take(group)
                 break
             left[group] = False
-    redundant = _unions(pool.members[:, chosen])
+    redundant = _unions(pool.members[:, chosen], clear[chosen])
     return [group for group, drop in zip(chosen, redundant, strict=True) if group in start or not drop]
 
 
@@ -74,10 +91,11 @@ def _two_sided(pool: Candidates, signed: Array) -> Mask:
     return (separation(pool.scores, pool.members, confidence=0.5) > CLEAR_CUT) & (fewer - np.sqrt(fewer) > more / 2)
 
 
-def _unions(members: Mask) -> Mask:
-    """Groups that only join overlapping smaller ones, whose shared genes then cover them."""
+def _unions(members: Mask, clear: Mask) -> Mask:
+    """Groups that only join smaller clear-cut ones that overlap, whose shared genes then cover them."""
     sizes = members.sum(0)
     inner = (members.T.astype(float) @ members >= NEARLY_ALL * sizes[:, None]) & (sizes[:, None] < NEARLY_ALL * sizes)
+    inner &= clear[:, None]
     outermost = inner & ~(inner @ inner)
     times_covered = members.astype(float) @ outermost
     covered = ((times_covered > 0) & members).sum(0)
@@ -85,12 +103,11 @@ def _unions(members: Mask) -> Mask:
 
 
 def _owning(pool: Candidates, groups: list[int]) -> list[int]:
-    """Those that are the best explanation of some marker."""
-    if not groups:
-        return []
-    evidence = np.maximum(UP_PREFERENCE * pool.evidence[groups], -pool.evidence[groups])
-    markers = (np.abs(pool.evidence[groups]) > pool.price).any(0)
-    return [groups[owner] for owner in np.unique(evidence[:, markers].argmax(0))]
+    """Those that are the best explanation of a fair share of their markers, and not merely what others leave."""
+    markers = np.abs(pool.evidence[groups]) > pool.price
+    claims = np.maximum(UP_PREFERENCE * pool.evidence[groups], -pool.evidence[groups]) * markers
+    owned = (markers & (claims == claims.max(0, initial=0))).sum(1)
+    return [group for group, own, total in zip(groups, owned, markers.sum(1), strict=True) if own > OWN_SHARE * total]
 
 
 def _clarity(pool: Candidates, groups: list[int]) -> float:

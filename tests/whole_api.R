@@ -1,0 +1,111 @@
+# Every public function through plain reticulate, with values as R has them. Run by test_reticulate.py.
+# Prints a line for each call that fails or whose result is not plain R data.
+
+bc <- reticulate::import("biclusterpy")
+ad <- reticulate::import("anndata", convert = FALSE)
+pyplot <- reticulate::import("matplotlib.pyplot")
+setwd(commandArgs(trailingOnly = TRUE)[1])
+
+expect <- function(is_right, call) {
+  text <- paste(deparse(substitute(call), 500), collapse = " ")
+  tryCatch(
+    {
+      if (!isTRUE(is_right(call))) cat("FAULT", text, "gave", class(call)[1], "\n")
+      invisible(call)
+    },
+    error = function(error) cat("FAULT", text, gsub("\n", " ", conditionMessage(error)), "\n")
+  )
+}
+is_table <- function(x) is.data.frame(x) && nrow(x) > 0 && all(vapply(x, is.atomic, TRUE)) && !anyNA(rownames(x))
+is_anndata <- function(x) inherits(x, "python.builtin.object") && reticulate::py_has_attr(x, "obs_names")
+is_plot <- function(x) {
+  pyplot$close("all")
+  any(startsWith(class(x), "matplotlib"))
+}
+
+set.seed(1)
+groups <- rep(1:3, each = 10)
+x <- matrix(rpois(30 * 90, 1 + 9 * outer(groups, rep(1:3, each = 30), "==")) + 0, 30)
+samples <- data.frame(group = factor(groups), age = c(NA, 2:30 * 1.5), row.names = paste0("s", 1:30))
+genes <- data.frame(symbol = paste0("G", 1:90), row.names = paste0("g", 1:90))
+sets <- list(first = paste0("g", 1:30), second = paste0("g", 31:60), single = "g90")
+fresh <- function(values = x) ad$AnnData(values, obs = samples, var = genes)
+adata <- fresh()
+
+expect(is_anndata, bc$datasets$all_aml())
+expect(is_anndata, bc$datasets$medulloblastoma())
+expect(is_anndata, bc$datasets$tissue_atlas())
+expect(is_anndata, bc$datasets$prelic(3, size = 5, overlap = 1, rng = 2))
+expect(is_anndata, bc$datasets$sparse_factors(4, n_genes = 50, n_samples = 10, max_per_gene = 2, rng = 2))
+expect(function(go) is.character(go[["GO:0030217"]]), bc$datasets$go_bp())
+
+expect(is.null, bc$pp$binarize(adata, "detected", up = 4, rng = 1))
+expect(is.null, bc$pp$log_ratio(adata, pseudocount = 1))
+expect(is.null, bc$tl$bicluster(adata, 3, n_resamples = 2, rng = 1, n_jobs = 1))
+expect(is.null, bc$tl$bmf(adata, 3, n_init = 2, mask_obs = 1:30 > 1, mask_var = 1:90 > 1, rng = 2^40))
+expect(is.null, bc$tl$nmf(adata, 3, n_init = 2))
+expect(is.null, bc$tl$psmf(adata, 3, max_per_gene = 2, prior = c(2, 1), max_iter = 100))
+expect(is.null, bc$tl$smf(adata, 3, max_per_gene = 1, prior = 1))
+expect(is.null, bc$tl$cluster_genes(adata, 3, key_added = "clusters"))
+expect(is.null, bc$tl$opsm(adata, 2, beam = 5))
+expect(is.null, bc$tl$proximus(adata, 3, radius = 2, min_genes = 3))
+expect(is.null, bc$tl$samba(adata, 3))
+expect(is.null, bc$tl$from_members(adata, list("s1", c("s2", "s3")), diag(90)[, 1:2] > 0, key_added = "mine"))
+expect(is.null, bc$tl$project(fresh(), adata, key = "bicluster"))
+expect(is.null, bc$tl$nmf(fresh(Matrix::Matrix(x, sparse = TRUE)), 3))
+survey <- expect(is_table, bc$tl$rank_survey(adata, c(2, 3), n_runs = 3))
+expect(is_table, bc$tl$rank_survey(adata, 2, n_runs = 3))
+cutoffs <- expect(is_table, bc$tl$select_cutoffs(fresh(x + 1), 3))
+expect(is.null, bc$tl$associate(adata, "group", key = "nmf"))
+expect(is.null, bc$tl$gsea(adata, sets, key = "nmf", min_size = 5, n_permutations = 100, rng = 1))
+expect(is.null, bc$tl$enrich(adata, sets, key = "nmf", background = rownames(genes), min_size = 1))
+
+for (key in c("bicluster", "bmf", "nmf", "psmf", "mine")) expect(is_table, bc$get$summary(adata, key))
+expect(is_table, bc$get$associations(adata, "nmf"))
+expect(is_table, bc$get$enrichment(adata, "nmf"))
+expect(is_table, bc$get$enrichment(adata, "nmf", name = "gene_sets_gsea"))
+expect(is.character, bc$get$genes(adata, 0, "nmf", n = 3))
+expect(is.character, bc$get$samples(adata, 0, "nmf"))
+expect(is_anndata, bc$get$bicluster(adata, 0, "nmf"))
+expect(is.matrix, reticulate::py_to_r(adata$obsm["nmf"]))
+expect(is.logical, reticulate::py_to_r(adata$varm["nmf_members"]))
+expect(is.factor, reticulate::py_to_r(adata$obs["nmf"]))
+expect(is_table, reticulate::py_to_r(adata$uns["bicluster"]["biclusters"]))
+
+expect(is.numeric, bc$metrics$match_score(adata, "group", "nmf"))
+summary <- expect(is_table, bc$metrics$enrichment_summary(adata, sets, key = "psmf"))
+expect(is_table, bc$metrics$enrichment_summary(adata, key = "nmf", per_cluster = TRUE))
+compared <- expect(is_table, bc$metrics$compare(fresh(), "nmf", 3, truth = "group", timeout = 100))
+
+expect(is_plot, bc$pl$heatmap(adata, "nmf", bicluster = 0, annotations = "group", n_genes = 10))
+expect(is_plot, bc$pl$membership(adata, "nmf", annotations = "group"))
+expect(is_plot, bc$pl$overlap(adata, "nmf"))
+expect(is_plot, bc$pl$enrichment(adata, "nmf", bicluster = c(0, 1), n_terms = 2))
+expect(is_plot, bc$pl$pvalues(adata, "psmf", gene_sets = sets))
+expect(is_plot, bc$pl$factorization(adata, "psmf", factor = 1))
+expect(is_plot, bc$pl$convergence(adata, "psmf"))
+expect(is_plot, bc$pl$rank_survey(survey))
+expect(is_plot, bc$pl$cutoffs(cutoffs))
+expect(is_plot, bc$pl$compare(compared))
+curve <- data.frame(method = "psmf", slot = 1, n_clusters = c(3, 4), share_significant = 0.5, mean_log10_p = -3)
+expect(is_plot, bc$pl$enrichment_curve(curve))
+
+write.csv(`dimnames<-`(t(x), list(rownames(genes), rownames(samples))), "counts.csv")
+write.csv(samples, "samples.csv")
+write.csv(genes, "genes.csv")
+writeLines("first\tabout\tg1\tg2", "sets.gmt")
+read <- expect(is_anndata, bc$io$read("counts.csv"))
+expect(is.null, bc$io$annotate(read, "samples.csv"))
+expect(is.null, bc$io$annotate_genes(read, "genes.csv"))
+expect(is_table, bc$io$read_labels("samples.csv"))
+expect(function(found) identical(found[["first"]], c("g1", "g2")), bc$io$read_gene_sets("sets.gmt"))
+expect(is.null, bc$io$write_tables(adata, "tables", key = "nmf"))
+expect(is.null, bc$report$write(adata, "report.html", key = "nmf", annotations = "group"))
+
+if (reticulate::py_module_available("rpy2")) {
+  expect(is.null, bc$r$biclust(adata, "bimax", layer = "binary", number = 3, rng = 1))
+  expect(is.null, bc$r$isa(adata, rng = 1))
+  expect(is.null, bc$r$nmf(adata, 3, rng = 1))
+  expect(isFALSE, reticulate::py_eval("'rpy2.rinterface' in __import__('sys').modules"))
+}
+cat("FINISHED\n")
