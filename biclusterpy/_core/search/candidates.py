@@ -6,9 +6,9 @@ import numpy as np
 
 from biclusterpy._core.arrays import Array, Mask, jaccard
 from biclusterpy._core.parallel import checkpoint, parallel_map
-from biclusterpy._core.search.markers import Contrast, contrast, separation, tally, usable
+from biclusterpy._core.search.markers import Contrast, separation, usable
 from biclusterpy._core.search.proposals import propose
-from biclusterpy._core.search.scale import Views
+from biclusterpy._core.search.searched import Searched
 
 # Clusters of partitions this coarse are the broad divisions of the samples, and also stand as they are.
 BROAD = 4
@@ -35,19 +35,19 @@ class Candidates:
     price: float
 
 
-def gather(views: Views, tested: Mask, k: int | None, rng: np.random.Generator) -> Candidates:
+def gather(rows: Searched, k: int | None, rng: np.random.Generator) -> Candidates:
     """Clusters at several resolutions, k included; and those and the seeds after sharpening."""
-    levels = _levels(views.values.shape[0], k)
-    clusters, seeds = propose(views, tested, levels, rng)
+    levels = _levels(rows.n, k)
+    clusters, seeds = propose(rows, levels, rng)
     level = np.repeat(levels, levels)
     stands = usable(clusters) & ((level <= BROAD) | (level == k))
-    sharpened = _sharpen(views, tested, np.hstack([clusters, seeds]))
+    sharpened = _sharpen(rows, np.hstack([clusters, seeds]))
     members = np.hstack([clusters[:, stands], sharpened])
     level = np.concatenate([level[stands], np.zeros(sharpened.shape[1], int)])
 
     def measure(part: Array) -> tuple[Array, Array, float]:
-        groups = contrast(tally(views, members[:, part]), tested)
-        return _scores(views, groups), np.copysign(groups.evidence, groups.shift), groups.price
+        groups = rows.contrast(members[:, part])
+        return _scores(rows, groups), np.copysign(groups.evidence, groups.shift), groups.price
 
     by_part, signed, prices = zip(*parallel_map(measure, _parts(members)), strict=True)
     scores, evidence = np.hstack(by_part), np.vstack(signed)
@@ -64,12 +64,12 @@ def _levels(n_samples: int, k: int | None) -> list[int]:
     return sorted({*levels, max(k or 2, 2)})
 
 
-def _sharpen(views: Views, tested: Mask, members: Mask) -> Mask:
+def _sharpen(rows: Searched, members: Mask) -> Mask:
     """Alternate between a group's markers and the samples that they vote for, until the group settles."""
 
     def revote(part: Array) -> Mask:
         checkpoint()
-        return _scores(views, contrast(tally(views, members[:, part]), tested)) > 0.5
+        return _scores(rows, rows.contrast(members[:, part])) > 0.5
 
     settled = members[:, :0]
     for _ in range(SHARPENING_ROUNDS):
@@ -81,8 +81,8 @@ def _sharpen(views: Views, tested: Mask, members: Mask) -> Mask:
     return _distinct(members[:, usable(members)], members[:, :0])
 
 
-def _scores(views: Views, groups: Contrast) -> Array:
-    return groups.signature(groups.markers).scores(views.values)
+def _scores(rows: Searched, groups: Contrast) -> Array:
+    return groups.signature(groups.markers).scores(rows.values)
 
 
 def _parts(members: Mask) -> list[Array]:

@@ -7,11 +7,12 @@ brings the average to 1/p is at most p.
 """
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
-from biclusterpy._core.arrays import Array, Block, Mask, dense
+from biclusterpy._core.arrays import Array, Mask
 from biclusterpy._core.counting import log_choose
 from biclusterpy._core.parallel import kernel
+from biclusterpy._core.search.searched import Searched
 
 SMALLEST_P = 1e-300
 # Leaving genes out only raises the p-value, so the strongest few suffice when each has many samples.
@@ -27,9 +28,8 @@ LARGEST_SAMPLE_EFFECT = 3.0
 class Chance:
     """Tests groups of the rows of one matrix."""
 
-    def __init__(self, values: Block, tested: Mask, rng: np.random.Generator) -> None:
-        n = values.shape[0]
-        self._values = values.tocsc() if sparse.issparse(values) else values
+    def __init__(self, rows: Searched, rng: np.random.Generator) -> None:
+        self._rows, n, tested = rows, rows.n, rows.tested
         self._n_genes, self._most = int(tested.sum()), max(FEWEST_GENES, TESTED_VALUES // n)
         self._background = self._profiles(rng.permutation(np.flatnonzero(tested))[: self._most])
         self._log_factorials = special.gammaln(np.arange(n + 1) + 1.0)
@@ -41,13 +41,15 @@ class Chance:
         n = len(members)
         smaller = members if 2 * members.sum() <= n else ~members
         genes = np.flatnonzero(evidence > FAINTEST_EVIDENCE)
-        profiles = self._profiles(genes[np.argsort(-evidence[genes], kind="stable")[: self._most]])
-        size, average, p = int(smaller.sum()), -np.inf, 1.0
+        genes = genes[np.argsort(-evidence[genes], kind="stable")[: self._most]]
+        size, p = int(smaller.sum()), 1.0
         depths = sorted({size, min(2 * size, n // 2), n // 2})
-        for depth in depths:
-            average = np.logaddexp(average, self._log_average(profiles, smaller, depth) - np.log(len(depths)))
-            if (p := float(np.exp(min(0, group_price(n, size) - average)))) < enough:
-                break
+        for count in sorted({min(self._most // 5, len(genes)), len(genes)}):
+            profiles, average = self._profiles(genes[:count]), -np.inf
+            for depth in depths:
+                average = np.logaddexp(average, self._log_average(profiles, smaller, depth) - np.log(len(depths)))
+                if (p := float(np.exp(min(0, group_price(n, size) - average)))) < enough:
+                    return max(p, SMALLEST_P)
         return max(p, SMALLEST_P)
 
     def _log_average(self, profiles: tuple[Array, Array], members: Mask, depth: int) -> float:
@@ -68,7 +70,7 @@ class Chance:
         return float(np.logaddexp.reduce(products.ravel()) - np.log(products.size))
 
     def _profiles(self, genes: Array) -> tuple[Array, Array]:
-        profiles = np.ascontiguousarray(dense(self._values[:, genes]).T)
+        profiles = self._rows.profiles(genes)
         return profiles, np.sort(profiles, axis=1)
 
 

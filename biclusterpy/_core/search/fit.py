@@ -24,7 +24,8 @@ from biclusterpy._core.search.markers import (
     tally,
     usable,
 )
-from biclusterpy._core.search.scale import Scale, Views, fit_scale, guess_scale
+from biclusterpy._core.search.scale import Scale, fit_scale, guess_scale
+from biclusterpy._core.search.searched import Searched
 from biclusterpy._core.search.selection import choose
 from biclusterpy._core.summary import Summary
 from biclusterpy._core.working_sample import sample_size
@@ -55,7 +56,7 @@ def find_biclusters(
     drawn, rows = matrix.sample(_n_searched(matrix), rng, among=informative)
     scale = fit_scale(scale_name, matrix.summary, rows, rng)
     searchable = drawn.sum() >= 2 * SMALLEST_GROUP and scale.tested.any()
-    found = _search(scale.views(rows), scale.tested, varying[drawn], k, alpha, rng) if searchable else None
+    found = _search(Searched(scale.views(rows), scale.tested), varying[drawn], k, alpha, rng) if searchable else None
     if found is None:
         nothing = np.zeros((0, matrix.shape[1]))
         found = _Markers(Contrast(*[nothing] * 4), nothing > 0, Signature(*[nothing] * 3)), np.zeros(0)
@@ -121,18 +122,18 @@ def _n_searched(matrix: Matrix) -> int:
 
 
 def _search(
-    views: Views, tested: Mask, eligible: Mask, k: int | None, alpha: float, rng: np.random.Generator
+    rows: Searched, eligible: Mask, k: int | None, alpha: float, rng: np.random.Generator
 ) -> tuple[_Markers, Array] | None:
     """The markers and p-values of the significant groups among the rows in memory, if there are any."""
-    pool, chance = gather(views, tested, k, rng), Chance(views.values, tested, rng)
+    pool, chance = gather(rows, k, rng), Chance(rows, rng)
 
     @cache
     def significant(group: int) -> bool:
         return chance.p_value(pool.members[:, group], np.abs(pool.evidence[group]), enough=alpha) < alpha
 
     def vote(members: Mask) -> tuple[_Markers, Array, Mask]:
-        markers = _markers(tally(views, members), members, tested)
-        scores = markers.signature.scores(views.values)
+        markers = _markers(rows.contrast(members), members)
+        scores = markers.signature.scores(rows.values)
         return markers, scores, (scores > 0.5) & eligible[:, None]
 
     def p_value(group: tuple[Mask, Array]) -> float:
@@ -152,8 +153,7 @@ def _search(
     return None
 
 
-def _markers(sums: Tally, members: Mask, tested: Mask) -> _Markers:
-    groups = contrast(sums, tested)
+def _markers(groups: Contrast, members: Mask) -> _Markers:
     genes = own_genes(groups, members)
     shared = groups.markers & (groups.evidence > NEARLY_AS_WELL * groups.evidence.max(0))
     return _Markers(groups, genes, groups.signature((genes | shared) & genes.any(1, keepdims=True)))
@@ -168,7 +168,7 @@ def _refine_on_all(matrix: Matrix, scale: Scale, informative: Mask, signature: S
         return (members,), tally(views, members)
 
     (members,), sums = matrix.sweep(visit, informative)
-    return _markers(Tally(*sums), members, scale.tested)
+    return _markers(contrast(Tally(*sums), scale.tested), members)
 
 
 def _assign(matrix: Matrix, scale: Scale, signature: Signature) -> tuple[Array, Mask]:

@@ -82,9 +82,13 @@ class Signature(NamedTuple):
 
 
 def tally(views: Views, members: Mask) -> Tally:
-    groups = np.column_stack([members, np.ones(len(members), np.float32)])
+    groups = with_everyone(members)
     sums = [np.empty(0) if view is None else transposed_product(view, groups).T.copy() for view in views]
     return Tally(groups.sum(0, dtype=float), *sums)
+
+
+def with_everyone(members: Mask) -> Array:
+    return np.column_stack([members, np.ones(len(members), np.float32)])
 
 
 def contrast(sums: Tally, tested: Mask) -> Contrast:

@@ -1,15 +1,18 @@
 """First guesses at groups of samples: clusters for the large ones, co-switching genes for the rare ones."""
 
-from functools import cached_property
+from functools import partial
+from operator import call
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from biclusterpy._core.arrays import Array, Mask, dense, one_hot
-from biclusterpy._core.parallel import parallel_map
+from biclusterpy._core.arrays import Array, Mask, one_hot
+from biclusterpy._core.matrix import block_spans
+from biclusterpy._core.parallel import kernel, parallel_map
 from biclusterpy._core.search.kmeans import kmeans
 from biclusterpy._core.search.markers import SMALLEST_GROUP
-from biclusterpy._core.search.scale import Views
+from biclusterpy._core.search.searched import Searched
 
 PANEL_VALUES = 2**23
 FEWEST_PANEL_GENES = 2000
@@ -20,45 +23,43 @@ COMPONENT_POWER = 0.75
 SEED_PRODUCTS = 2**30
 GENES_PER_SEED = 4
 MOST_SEEDS = 48
+BINS = 128  # a gene is split only between two of this many equal parts of its range
 
 
-def propose(views: Views, tested: Mask, levels: list[int], rng: np.random.Generator) -> tuple[Mask, Mask]:
+def propose(rows: Searched, levels: list[int], rng: np.random.Generator) -> tuple[Mask, Mask]:
     """The clusters of one partition per level, side by side, and the splits suggested by co-switching genes."""
-    panel = _Panel(views, tested, rng)
-    seeds, _ = parallel_map(lambda prepare: prepare(), [panel.seeds, lambda: panel.components])
-    partitions = parallel_map(lambda job: panel.partition(*job), zip(levels, rng.spawn(len(levels)), strict=True))
-    return np.hstack(list(partitions)), seeds
+    panel = _Panel(rows, rng)
+    components = panel.components()
+    jobs = [partial(_partition, components, *job) for job in zip(levels, rng.spawn(len(levels)), strict=True)]
+    seeds, *partitions = parallel_map(call, [panel.seeds, *jobs])
+    return np.hstack(partitions), seeds
+
+
+class _Components(NamedTuple):
+    """A basis for the leading axes, the samples' inner products in it, and their squared lengths."""
+
+    basis: Array
+    gram: Array
+    lengths: Array
 
 
 class _Panel:
     """The most variable genes, dense and centred, with how well each splits into a low and a high level."""
 
-    def __init__(self, views: Views, tested: Mask, rng: np.random.Generator) -> None:
-        values, self.n = views.values, views.values.shape[0]
-        mean = np.asarray(values.sum(0, dtype=float)) / self.n
-        variance = np.asarray(views.squares.sum(0, dtype=float)) / self.n - mean**2
+    def __init__(self, rows: Searched, rng: np.random.Generator) -> None:
+        (mean, variance), tested, self.n = rows.moments(), rows.tested, rows.n
         size = min(tested.sum(), max(FEWEST_PANEL_GENES, PANEL_VALUES // self.n))
         genes = np.sort(np.argsort(-np.where(tested, variance, -1), kind="stable")[:size])
-        self.profiles = np.ascontiguousarray(dense(values[:, genes]).T)
-        self.profiles -= mean[genes, None].astype(np.float32)
-        self.squares = np.maximum(np.einsum("gs,gs->g", self.profiles, self.profiles), np.float32(1e-20))
-        self.excess = _excess(mean[genes], variance[genes])
-        chunks = np.array_split(np.arange(size), 1 + self.profiles.size // 2**18)
-        self.explained, self.switching = np.hstack(list(parallel_map(self._two_levels, chunks)))
-        self._sketch = rng.standard_normal((self.n, min(COMPONENTS, self.n)), np.float32)
+        self.profiles = np.empty((size, self.n), np.float32)
 
-    def partition(self, k: int, rng: np.random.Generator) -> Mask:
-        """k clusters of the samples, as memberships."""
-        basis, gram, lengths = self.components
-        n_axes = min(2 * k + 2, len(gram))
-        # A noisy sample is far from everything and would claim an axis, so its distance from itself is
-        # replaced by what the axes predict (heteroskedastic PCA).
-        own = np.zeros(self.n)
-        for _ in range(3):
-            variances, rotation = np.linalg.eigh(gram - (basis.T * (lengths - own)) @ basis)
-            axes, variances = basis @ rotation[:, -n_axes:], np.maximum(variances[-n_axes:], 0)
-            own = axes**2 @ variances
-        return one_hot(kmeans(axes * variances ** (COMPONENT_POWER / 2), k, rng), k)
+        def fill(part: slice) -> Array:
+            np.subtract(rows.profiles(genes[part]), mean[genes[part], None].astype(np.float32), out=self.profiles[part])
+            return _two_levels(self.profiles[part])
+
+        parts = [slice(*span) for span in block_spans(size, self.n)]
+        self.squares, self.explained, self.switching, _ = np.hstack(list(parallel_map(fill, parts)))
+        self.excess = _excess(mean[genes], variance[genes])
+        self._sketch = rng.standard_normal((self.n, min(COMPONENTS, self.n)), np.float32)
 
     def seeds(self) -> Mask:
         """Splits of the samples by small sets of genes that switch together."""
@@ -78,31 +79,41 @@ class _Panel:
                 free &= likeness < 0.6 * likeness[friends[gene]].mean()
                 seeds.append(weights @ unit[friends[gene]])
         profiles = np.array(seeds)
-        ordered = np.sort(profiles, axis=1)
-        cuts = _split_variances(ordered).argmax(1) + SMALLEST_GROUP - 1
-        return (profiles > ordered[np.arange(len(cuts)), cuts, None]).T
+        return (profiles > _two_levels(profiles)[3, :, None]).T
 
-    @cached_property
-    def components(self) -> tuple[Array, Array, Array]:
-        """A basis for the leading axes, the samples' inner products in it, and their squared lengths."""
+    def components(self) -> _Components:
         # Genes with two distinct levels count for more than genes that are merely noisy.
         weight = 1 / (1.05 - self.explained)
         genes = np.argsort(-weight * self.squares, kind="stable")[:CLUSTERING_GENES]
-        weighted = self.profiles[genes] * np.sqrt(weight[genes, None], dtype=np.float32)
-        weighted -= (np.sqrt(weight) @ self.profiles / len(weight)).astype(np.float32)
-        weighted /= max(np.abs(weighted).max(), 1e-20)
-        basis = self._sketch
-        for _ in range(3):
-            basis = np.linalg.qr(weighted.T @ (weighted @ basis))[0]
-        reduced = (weighted @ basis).astype(float)
-        return basis.astype(float), reduced.T @ reduced, np.einsum("gs,gs->s", weighted, weighted)
+        factor = np.sqrt(weight / (weight * self.squares).max())
+        offset = factor @ self.profiles / len(factor)
 
-    def _two_levels(self, genes: Array) -> Array:
-        """The share of variance that each gene's best split explains, and its likelihood against no split."""
-        explained = np.minimum(_split_variances(np.sort(self.profiles[genes], axis=1)) / self.squares[genes, None], 1)
-        share = _split_sizes(self.n) / np.float32(self.n)
-        labelling = share * np.log(share) + (1 - share) * np.log(1 - share)
-        return np.array([explained.max(1), (labelling - np.log(1.02 - explained) / 2).max(1)])
+        def weigh(span: tuple[int, int]) -> Array:
+            part = self.profiles[chosen := genes[slice(*span)]]
+            part *= factor[chosen, None]
+            part -= offset
+            return part
+
+        parts, basis = list(parallel_map(weigh, block_spans(len(genes), self.n))), self._sketch
+        for _ in range(3):
+            basis = np.linalg.qr(sum(parallel_map(lambda part, basis=basis: part.T @ (part @ basis), parts)))[0]
+        reduced = np.vstack(list(parallel_map(lambda part: part @ basis, parts)), dtype=float)
+        lengths = sum(parallel_map(lambda part: np.einsum("gs,gs->s", part, part), parts))
+        return _Components(basis.astype(float), reduced.T @ reduced, lengths)
+
+
+def _partition(components: _Components, k: int, rng: np.random.Generator) -> Mask:
+    """k clusters of the samples, as memberships."""
+    basis, gram, lengths = components
+    n_axes = min(2 * k + 2, len(gram))
+    # A noisy sample is far from everything and would claim an axis, so its distance from itself is
+    # replaced by what the axes predict (heteroskedastic PCA).
+    own = np.zeros(len(basis))
+    for _ in range(3):
+        variances, rotation = np.linalg.eigh(gram - (basis.T * (lengths - own)) @ basis)
+        axes, variances = basis @ rotation[:, -n_axes:], np.maximum(variances[-n_axes:], 0)
+        own = axes**2 @ variances
+    return one_hot(kmeans(axes * variances ** (COMPONENT_POWER / 2), k, rng), k)
 
 
 def _excess(mean: Array, variance: Array) -> Array:
@@ -115,12 +126,29 @@ def _ranks(values: Array) -> Array:
     return np.argsort(np.argsort(values, kind="stable"))
 
 
-def _split_sizes(n: int) -> Array:
-    return np.arange(SMALLEST_GROUP, n - SMALLEST_GROUP + 1, dtype=np.float32)
+def _two_levels(profiles: Array) -> Array:
+    """Four rows, each with an entry per centred profile.
+
+    Its sum of squares; the share of that which its best split explains; the likelihood of a split against
+    none; and where the best split lies.
+    """
+    n, low, high = profiles.shape[1], profiles.min(1), profiles.max(1)
+    width = np.maximum(high - low, np.float32(1e-30)) / BINS
+    counts, sums = np.zeros((2, len(profiles), BINS + 1), np.float32)
+    _histograms(profiles, low, 1 / width, counts, sums)
+    squares = np.maximum(np.einsum("gs,gs->g", profiles, profiles), np.float32(1e-20))
+    below = counts.cumsum(1)
+    allowed, share = np.minimum(below, n - below) >= SMALLEST_GROUP, below.clip(1, n - 1) / n
+    explained = np.minimum(sums.cumsum(1) ** 2 / (n * share * (1 - share) * squares[:, None]), 1) * allowed
+    likelihood = share * np.log(share) + (1 - share) * np.log(1 - share) - np.log(1.02 - explained) / 2
+    cut = low + width * (explained.argmax(1).astype(np.float32) + 1)
+    return np.array([squares, explained.max(1), likelihood.max(1, where=allowed, initial=-1), cut])
 
 
-def _split_variances(ordered: Array) -> Array:
-    """For sorted, centred rows: the sum of squares between the two sides of every allowed split."""
-    n = ordered.shape[1]
-    below = _split_sizes(n)
-    return ordered.cumsum(1)[:, SMALLEST_GROUP - 1 : n - SMALLEST_GROUP] ** 2 * (n / (below * (n - below)))
+@kernel
+def _histograms(profiles: Array, low: Array, per_unit: Array, counts: Array, sums: Array) -> None:
+    for gene in range(len(profiles)):
+        for value in profiles[gene]:
+            part = min(np.uint32((value - low[gene]) * per_unit[gene]), np.uint32(BINS))
+            counts[gene, part] += 1
+            sums[gene, part] += value
