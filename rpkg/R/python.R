@@ -64,8 +64,8 @@ cached_source <- function() {
   carried <- system.file("source", package = "biclusterpy")
   if (!file.exists(file.path(carried, "biclusterpy", "__init__.py"))) {
     stop(
-      "This installation of biclusterpy lacks its Python source. Install it again from a clone that has symbolic ",
-      "links (on Windows: git clone -c core.symlinks=true).",
+      "This installation of biclusterpy lacks its Python source, because git made no symbolic links. Run ",
+      "install.packages(\"pkgbuild\"), and then remotes::install_git() again with force = TRUE.",
       call. = FALSE
     )
   }
