@@ -15,7 +15,7 @@ BROAD = 4
 FINER_BY = 1.5
 MOST_CLUSTERS = 30
 SHARPENING_ROUNDS = 6
-GROUPS_AT_ONCE = 15  # with the sum over all samples, one lane of a sparse product
+GROUPS_AT_ONCE = 31  # with the sum over all samples, two lanes of a sparse product
 NEARLY_ALL = 0.9  # the Jaccard index above which two groups are the same
 
 
@@ -86,8 +86,9 @@ def _scores(rows: Searched, groups: Contrast) -> Array:
 
 
 def _parts(members: Mask) -> list[Array]:
+    """In pairs, which two threads finish together. The same for any number of threads, so that sums round alike."""
     n_groups = members.shape[1]
-    return np.array_split(np.arange(n_groups), max(1, -(-n_groups // GROUPS_AT_ONCE)))
+    return np.array_split(np.arange(n_groups), 2 * -(-n_groups // (2 * GROUPS_AT_ONCE)) if n_groups > 1 else 1)
 
 
 def _distinct(members: Mask, known: Mask) -> Mask:

@@ -28,9 +28,10 @@ from biclusterpy._core.search.scale import Scale, fit_scale, guess_scale
 from biclusterpy._core.search.searched import Searched
 from biclusterpy._core.search.selection import choose
 from biclusterpy._core.summary import Summary
-from biclusterpy._core.working_sample import sample_size
+from biclusterpy._core.working_sample import FEWEST_ROWS, sample_size
 from biclusterpy._settings import progress
 
+SEARCHED_SHARE = 0.25
 MOST_SEARCHED_ROWS = 5000
 FEWEST_GENES = 2
 RESAMPLED_SHARE = 0.8
@@ -118,7 +119,7 @@ def _require_alike(scale: Scale, maximum: float, new: Summary) -> None:
 
 
 def _n_searched(matrix: Matrix) -> int:
-    return min(sample_size(matrix), MOST_SEARCHED_ROWS)
+    return min(max(FEWEST_ROWS, int(SEARCHED_SHARE * matrix.shape[0])), MOST_SEARCHED_ROWS, sample_size(matrix))
 
 
 def _search(

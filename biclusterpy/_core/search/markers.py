@@ -8,7 +8,7 @@ from scipy import special
 
 from biclusterpy._core.arrays import Array, Block, Mask
 from biclusterpy._core.products import product, transposed_product
-from biclusterpy._core.search.scale import Views
+from biclusterpy._core.search.scale import Views, row_medians
 
 SMALLEST_GROUP = 3
 # With thousands of cells any difference is significant, so a marker must also matter.
@@ -63,7 +63,7 @@ class Contrast:
         return self.evidence > self.price
 
     def signature(self, genes: Mask) -> "Signature":
-        return Signature(np.where(genes, self.shift / self.variance, 0), self.middle, self.shift)
+        return Signature(self.shift / self.variance * genes, self.middle, self.shift)
 
 
 class Signature(NamedTuple):
@@ -75,15 +75,14 @@ class Signature(NamedTuple):
 
     def scores(self, values: Block) -> Array:
         """Samples × groups: 1 is the average member, 0 the average other sample, and above ½ is a member."""
-        span = (self.weight * self.shift).sum(1, dtype=float)
-        weight = self.weight / np.where(span > 0, span, 1)[:, None]
-        offset = 0.5 * (span > 0) - (weight * self.middle).sum(1)
-        return (product(values, weight.T) + offset).astype(np.float32)
+        span = np.vecdot(self.weight, self.shift)
+        votes = product(values, self.weight.T) - np.vecdot(self.weight, self.middle)
+        return np.where(span > 0, 0.5 + votes / np.where(span > 0, span, 1), 0).astype(np.float32)
 
 
 def tally(views: Views, members: Mask) -> Tally:
     groups = with_everyone(members)
-    sums = [np.empty(0) if view is None else transposed_product(view, groups).T.copy() for view in views]
+    sums = [np.empty(0) if view is None else transposed_product(view, groups).T for view in views]
     return Tally(groups.sum(0, dtype=float), *sums)
 
 
@@ -93,27 +92,34 @@ def with_everyone(members: Mask) -> Array:
 
 def contrast(sums: Tally, tested: Mask) -> Contrast:
     n = np.float32(sums.sizes[-1])
-    inside = sums.sizes[:-1, None].astype(np.float32).clip(1, n - 1)
-    outside = n - inside
+    share = sums.sizes[:-1, None].astype(np.float32).clip(1, n - 1) / n
+    mean, square = sums.values[-1] / n, sums.squares[-1] / n
+    # The second term is the rounding error of a variance taken from sums.
+    floor = VARIANCE_FLOOR * max(np.median((square - mean**2)[tested]), 0) + 1e-5 * square + np.float32(1e-20)
+    shift = (np.ascontiguousarray(sums.values[:-1]) / (n * share) - mean) / (1 - share)
+    variance = np.maximum(square - mean**2 - share * (1 - share) * shift**2, 0) + floor
+    evidence = np.zeros_like(shift)
+
+    # The rest concerns only the few pairs of a group and a gene whose shift matters.
+    group, gene = pairs = np.nonzero(tested & (shift**2 > SMALLEST_SHIFT**2 * variance))
+    inside, outside = n * share[group, 0], n * (1 - share[group, 0])
 
     def means(totals: Array) -> tuple[Array, Array]:
-        return totals[:-1] / inside, (totals[-1] - totals[:-1]) / outside
+        return (part := totals[pairs]) / inside, (totals[-1, gene] - part) / outside
 
     (mean_in, mean_out), (square_in, square_out) = means(sums.values), means(sums.squares)
-    overall = sums.squares[-1] / n - (sums.values[-1] / n) ** 2
-    # The second term is the rounding error of a variance taken from sums.
-    floor = VARIANCE_FLOOR * max(np.median(overall[tested]), 0) + 1e-5 * sums.squares[-1] / n + np.float32(1e-20)
-    variance_in = np.maximum(square_in - mean_in**2, 0) + floor
-    variance_out = np.maximum(square_out - mean_out**2, 0) + floor
-    variance = (inside * variance_in + outside * variance_out) / n
-    shift = mean_in - mean_out
+    variance_in = np.maximum(square_in - mean_in**2, 0) + floor[gene]
+    variance_out = np.maximum(square_out - mean_out**2, 0) + floor[gene]
     # The larger of Student's and Welch's errors, so that one extreme member cannot make a marker.
-    error = np.maximum(variance * (1 / inside + 1 / outside), variance_in / inside + variance_out / outside)
-    matters = tested & (shift**2 > SMALLEST_SHIFT**2 * variance)
+    error = np.maximum(variance[pairs] * (1 / inside + 1 / outside), variance_in / inside + variance_out / outside)
+    likelihood = (n - 2) / 2 * np.log1p(shift[pairs] ** 2 / (n * error))
     if sums.amounts.size:
-        matters &= _fold_confirms(shift, *means(sums.amounts))
-    evidence = (n - 2) / 2 * np.log1p(shift**2 / (n * error)) * matters
-    return Contrast(shift, (mean_in + mean_out) / 2, variance, evidence)
+        # Depth alone moves roots and logs, but not mean amounts.
+        (amount_in, amount_out), usual = means(sums.amounts), _usual_fold(sums.amounts, share)[group]
+        up, down = amount_in > SMALLEST_FOLD * amount_out, SMALLEST_FOLD * amount_in < usual * amount_out
+        likelihood *= np.where(mean_in > mean_out, up, down)
+    evidence[pairs] = likelihood
+    return Contrast(shift, mean + (0.5 - share) * shift, variance, evidence)
 
 
 def usable(members: Mask) -> Mask:
@@ -172,12 +178,9 @@ def own_genes(groups: Contrast, members: Mask) -> Mask:
     return owned
 
 
-def _fold_confirms(shift: Array, inside: Array, outside: Array) -> Mask:
-    """Depth alone moves roots and logs, but not mean amounts."""
-    overall = inside[0] + outside[0] if len(inside) else np.zeros(inside.shape[1])
-    common = overall >= np.quantile(overall, 0.9)
-    # Where markers take much of the total, all other genes' shares fall; those are not down.
-    usual = np.median(inside[:, common] / np.maximum(outside[:, common], 1e-30), axis=1, keepdims=True)
-    return np.where(
-        shift > 0, inside > SMALLEST_FOLD * outside, SMALLEST_FOLD * inside < outside * np.minimum(usual, 1)
-    )
+def _usual_fold(amounts: Array, share: Array) -> Array:
+    """Where a group's markers take much of the total, all other genes' shares fall; those are not down."""
+    tenth = amounts.shape[1] * 9 // 10
+    common = amounts[:, amounts[-1] >= np.partition(amounts[-1], tenth)[tenth]]
+    folds = common[:-1] / np.maximum(common[-1] - common[:-1], 1e-20) * (1 - share) / share
+    return np.minimum(row_medians(folds), 1)

@@ -5,7 +5,7 @@ from operator import call
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from scipy import linalg, ndimage
 
 from biclusterpy._core.arrays import Array, Mask, one_hot
 from biclusterpy._core.matrix import block_spans
@@ -48,7 +48,7 @@ class _Panel:
 
     def __init__(self, rows: Searched, rng: np.random.Generator) -> None:
         (mean, variance), tested, self.n = rows.moments(), rows.tested, rows.n
-        size = min(tested.sum(), max(FEWEST_PANEL_GENES, PANEL_VALUES // self.n))
+        size = min(tested.sum(), max(FEWEST_PANEL_GENES, min(PANEL_VALUES, 2 * rows.values.size) // self.n))
         genes = np.sort(np.argsort(-np.where(tested, variance, -1), kind="stable")[:size])
         self.profiles = np.empty((size, self.n), np.float32)
 
@@ -96,7 +96,7 @@ class _Panel:
 
         parts, basis = list(parallel_map(weigh, block_spans(len(genes), self.n))), self._sketch
         for _ in range(3):
-            basis = np.linalg.qr(sum(parallel_map(lambda part, basis=basis: part.T @ (part @ basis), parts)))[0]
+            basis = linalg.qr(sum(parallel_map(partial(_power_step, basis), parts)), mode="economic")[0]
         reduced = np.vstack(list(parallel_map(lambda part: part @ basis, parts)), dtype=float)
         lengths = sum(parallel_map(lambda part: np.einsum("gs,gs->s", part, part), parts))
         return _Components(basis.astype(float), reduced.T @ reduced, lengths)
@@ -114,6 +114,10 @@ def _partition(components: _Components, k: int, rng: np.random.Generator) -> Mas
         axes, variances = basis @ rotation[:, -n_axes:], np.maximum(variances[-n_axes:], 0)
         own = axes**2 @ variances
     return one_hot(kmeans(axes * variances ** (COMPONENT_POWER / 2), k, rng), k)
+
+
+def _power_step(basis: Array, profiles: Array) -> Array:
+    return profiles.T @ (profiles @ basis)
 
 
 def _excess(mean: Array, variance: Array) -> Array:

@@ -108,11 +108,11 @@ class Scale:
         """By medians, which a minority of changed genes cannot move."""
         steady, typical = block[:, self.steady], self.typical[self.steady]
         if self.unlogged:
-            matched = _rows_divided(block, _row_medians(steady / typical))
+            matched = _rows_divided(block, row_medians(steady / typical))
         elif self.floor == 0:  # a pseudocount was added before the log, and must not be rescaled with the rest
-            matched = np.log1p(_rows_divided(_unlogged(block), np.exp(_row_medians(steady - typical))))
+            matched = np.log1p(_rows_divided(_unlogged(block), np.exp(row_medians(steady - typical))))
         else:
-            matched = block - _row_medians(steady - typical)[:, None]
+            matched = block - row_medians(steady - typical)[:, None]
         return np.where(block > self.floor, matched, block)
 
     def _filled(self, block: Block) -> Block:
@@ -149,7 +149,7 @@ def fit_scale(name: str, summary: Summary, rows: Block, rng: np.random.Generator
     typical = summary.column_sum / np.maximum(n_rows - summary.column_missing, 1)
     steady = np.zeros_like(tested)
     if name != "binary" and 2 * summary.n_nonzero > n_rows * tested.sum():
-        typical = _row_medians(dense(rows).T)
+        typical = row_medians(dense(rows).T)
         steady = tested & (typical > summary.minimum)
         if name != "log":
             steady &= typical >= SMALLEST_STEADY_COUNT if name == "counts" else typical > 0
@@ -159,7 +159,7 @@ def fit_scale(name: str, summary: Summary, rows: Block, rng: np.random.Generator
     return Scale(name, summary.minimum, pseudocount, typical.astype(np.float32), steady, tested)
 
 
-def _row_medians(values: Array) -> Array:
+def row_medians(values: Array) -> Array:
     """Of what is not NaN; 0 where nothing is. Sorting is several times faster than `np.nanmedian`."""
     ordered = np.sort(np.ascontiguousarray(values), axis=1)
     rows, counts = np.arange(len(values)), values.shape[1] - np.isnan(ordered).sum(1)

@@ -45,7 +45,7 @@ class Searched:
         groups = Operand(with_everyone(members))
         sums = [groups.zeros(pairs.shape[1]) for _ in range(3)]
         _sum_by_gene(pairs.data, pairs.indices, pairs.indptr, groups.padded, *sums)
-        values, squares, amounts = (groups.trimmed(part).T.copy() for part in sums)
+        values, squares, amounts = (groups.trimmed(part).T for part in sums)
         sizes = groups.values.sum(0, dtype=float)
         return Tally(sizes, values, squares, amounts[:0] if self._views.amounts is None else amounts)
 

@@ -12,6 +12,7 @@ from biclusterpy._core.search.markers import CLEAR_CUT, UP_PREFERENCE, separatio
 # Real data has graded variation without end; beyond the broad clusters, only this many gradients are reported.
 MOST_GRADED = 3
 FAR = 1.5
+BEYOND_DOUBT = FAR * CLEAR_CUT
 OWN_SHARE = 0.05
 SAME_AXIS = 0.95  # correlation of scores
 
@@ -30,13 +31,15 @@ def choose(pool: Candidates, significant: Callable[[int], bool], k: int | None) 
 def _outshine(pool: Candidates, sharpest: list[int], clusters: list[int]) -> bool:
     """Whoever gives k mostly means k classes, so other groups replace the clusters only for good reason.
 
-    They must be far sharper, or about as sharp and explain the clusters' own markers.
+    They must be about as sharp and explain the clusters' own markers, or be far sharper and beyond doubt.
     """
     if len(sharpest) < max(len(clusters), 1):
         return False
     ours, theirs = (np.abs(pool.evidence[groups]).max(0, initial=0) for groups in (sharpest, clusters))
     markers = theirs > pool.price
     explains = (UP_PREFERENCE * ours > theirs)[markers].sum() >= NEARLY_ALL * markers.sum()
+    if not explains and pool.separation[sharpest].min() <= BEYOND_DOUBT:
+        return False
     return _clarity(pool, sharpest) > (NEARLY_ALL if explains else FAR) * _clarity(pool, clusters)
 
 
@@ -49,7 +52,7 @@ def _explaining(pool: Candidates, significant: Callable[[int], bool], start: Seq
     evidence, up = np.abs(signed), signed > 0
     clear, broad = pool.separation > CLEAR_CUT, (pool.level > 0) & (pool.level <= BROAD)
     rank, cost = (
-        4 * (pool.separation > FAR * CLEAR_CUT) + 2 * broad + clear,
+        4 * (pool.separation > BEYOND_DOUBT) + 2 * broad + clear,
         group_price(len(pool.members), pool.members.sum(0)),
     )
     likeness = _correlations(pool.scores)
