@@ -12,7 +12,8 @@ from biclusterpy import _store
 from biclusterpy._arguments import Seed, as_seed
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.parallel import threads
-from biclusterpy._select import MaskLike, Selection, require_anndata, select
+from biclusterpy._lazy import in_file, require_anndata
+from biclusterpy._select import MaskLike, Selection, select
 
 
 @dataclass
@@ -83,5 +84,5 @@ def fitting(
 
 def require_copyable(adata: AnnData, copy: bool) -> None:
     require_anndata(adata)
-    if copy and adata.isbacked:
+    if copy and in_file(adata):
         raise ValueError("An on-disk AnnData cannot be copied. Use copy=False: its file is never changed.")

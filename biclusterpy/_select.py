@@ -10,7 +10,9 @@ from scipy import sparse
 from biclusterpy import _binarization
 from biclusterpy._arguments import listing, whole_number
 from biclusterpy._core.arrays import Mask
-from biclusterpy._core.matrix import LocalMatrix, Matrix
+from biclusterpy._core.by_gene import Regrouped, csc_strips
+from biclusterpy._core.matrix import LocalMatrix, Matrix, block_spans
+from biclusterpy._lazy import require_anndata
 
 # A boolean vector, or the name of a boolean column.
 MaskLike: TypeAlias = Mask | str | None
@@ -77,14 +79,6 @@ def select(adata: AnnData, layer: str | None = None, mask_obs: MaskLike = None, 
     return Selection(matrix, name, rows, columns)
 
 
-def require_anndata(adata: Any) -> None:
-    if not isinstance(adata, AnnData):
-        raise TypeError(
-            f"Expected an AnnData, got {type(adata).__name__}. Wrap a samples × genes matrix with "
-            "anndata.AnnData(matrix), or read a file with io.read."
-        )
-
-
 def open_layer(adata: AnnData, layer: str | None) -> tuple[Matrix, str]:
     """A layer, or `X` for `None` and `"X"`, and its name for messages. Reads no values."""
     layers = [name for name in adata.layers if name is not None]
@@ -105,14 +99,15 @@ def as_matrix(source: Any, name: str) -> Matrix:
     if np.dtype(source.dtype).kind not in "biuf":
         raise TypeError(f"{name} holds {source.dtype} values, not real numbers. Convert it with .astype(float).")
     if hasattr(source, "dask"):
-        from biclusterpy._core.dask_matrix import DaskMatrix
+        from biclusterpy._core.dask_matrix import DaskMatrix, on_cluster
 
-        return DaskMatrix(source)
+        by_gene = source.numblocks[0] == 1 < source.numblocks[1] and sparse.issparse(source._meta)
+        if not by_gene or on_cluster():
+            return DaskMatrix(source)
+        strips = (strip.compute(scheduler="synchronous") for strip in source.to_delayed()[0])
+        return LocalMatrix(Regrouped(strips, source.shape, block_spans(*source.shape)))
     if not sparse.issparse(source) and getattr(source, "format", None) == "csc":
-        raise ValueError(
-            f"{name} lies on disk gene by gene (CSC), so it cannot be read in blocks of samples. "
-            "Load it with .to_memory(), or save it as CSR."
-        )
+        return LocalMatrix(Regrouped(csc_strips(source), source.shape, block_spans(*source.shape)))
     if isinstance(source, np.ma.MaskedArray):
         source = np.ma.filled(source.astype(np.float32), np.nan)
     return LocalMatrix(source)

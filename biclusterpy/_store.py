@@ -13,6 +13,7 @@ from biclusterpy._arguments import listing
 from biclusterpy._core.arrays import Array, Mask, primary
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.matrix import pad_rows
+from biclusterpy._lazy import in_file, require_anndata
 
 SCHEMA_VERSION = 1
 TRUTH = "truth"  # the method, and the usual key, of a simulator's planted biclusters
@@ -30,6 +31,7 @@ class Stored:
     """A valid result in an AnnData. Columns of its matrices follow `labels`."""
 
     def __init__(self, adata: AnnData, key: str | None = None) -> None:
+        require_anndata(adata)
         self.adata, self.key = adata, _resolve(adata, key)
         self._record = adata.uns[self.key]
         self._check()
@@ -213,7 +215,7 @@ def check_key(adata: AnnData, key: str) -> None:
 
 def refuse_overwriting(adata: AnnData, key: str, paths: Iterable[str]) -> None:
     """Raise if any of the `"place/name"` paths exists."""
-    if adata.isbacked and adata.is_view:
+    if adata.is_view and in_file(adata):
         raise ValueError("A slice of an on-disk AnnData cannot hold results. Use mask_obs and mask_var instead.")
     for path in sorted(paths):
         place, name = path.split("/")
@@ -258,15 +260,32 @@ def write(
 
 
 def exchange(adata: AnnData, stale: Iterable[str], entries: Mapping[str, Any]) -> None:
-    """Delete some `"place/name"` paths, and write others."""
+    """Delete some `"place/name"` paths and write others; all of it or, if interrupted, none."""
     detach(adata)
-    for path in stale:
+    changes = {**dict.fromkeys(stale), **entries}
+    tables = {place: getattr(adata, place).copy(deep=False) for place in ["obs", "var"]}
+    before = {path: _entry(adata, path) for path in changes if path.split("/")[0] not in tables}
+    try:
+        _apply(adata, changes)
+    except BaseException:
+        _apply(adata, before)
+        adata.obs, adata.var = tables["obs"], tables["var"]
+        raise
+
+
+def _entry(adata: AnnData, path: str) -> Any:
+    place, name = path.split("/")
+    return getattr(adata, place).get(name)
+
+
+def _apply(adata: AnnData, changes: Mapping[str, Any]) -> None:
+    """`None` deletes."""
+    for path, value in changes.items():
         place, name = path.split("/")
-        if name in getattr(adata, place):
+        if value is not None:
+            getattr(adata, place)[name] = value
+        elif name in getattr(adata, place):
             del getattr(adata, place)[name]
-    for path, value in entries.items():
-        place, name = path.split("/")
-        getattr(adata, place)[name] = value
 
 
 def detach(adata: AnnData) -> None:

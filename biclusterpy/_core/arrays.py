@@ -72,8 +72,14 @@ def stored_values(block: Block) -> Array:
     return block.data if sparse.issparse(block) else block
 
 
-def n_bytes(block: Block) -> int:
-    return block.data.nbytes + block.indices.nbytes if sparse.issparse(block) else block.nbytes
+def n_bytes(block: Block, beside: Block | None = None) -> int:
+    """The memory that a block takes, less what it shares with the matrix `beside`."""
+    others = [] if beside is None else _buffers(beside)
+    return sum(own.nbytes for own in _buffers(block) if not any(np.may_share_memory(own, other) for other in others))
+
+
+def _buffers(block: Block) -> list[Array]:
+    return [block.data, block.indices] if sparse.issparse(block) else [block]
 
 
 def one_hot(labels: Array, n_labels: int) -> Mask:

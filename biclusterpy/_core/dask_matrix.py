@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 
 import dask
 import numpy as np
+from dask.local import synchronous_executor
 
 from biclusterpy._core.arrays import Array
-from biclusterpy._core.matrix import LocalMatrix, Matrix
-from biclusterpy._core.parallel import n_threads, serial_blas
+from biclusterpy._core.matrix import BLOCK_CELLS, LocalMatrix, Matrix
+from biclusterpy._core.parallel import current_pool, serial_blas
 
 T = TypeVar("T")
 
@@ -18,12 +19,16 @@ COMBINED_AT_ONCE = 8
 
 
 class DaskMatrix(Matrix):
-    """Runs on the active `distributed.Client`, or on Dask's threads without one."""
+    """Runs on the active `distributed.Client`, or on the fit's own threads without one."""
 
     in_memory = False
 
     def __init__(self, source: Any) -> None:
-        source = source.rechunk({1: -1})
+        if source.numblocks[1] > 1:
+            # Joining the columns of tall chunks would bring most of X to one worker.
+            height = max(1, max(4 * BLOCK_CELLS, source.chunksize[0] * source.chunksize[1]) // source.shape[1])
+            heights = [min(height, size - first) for size in source.chunks[0] for first in range(0, size, height)]
+            source = source.rechunk((tuple(heights), -1), method="tasks")
         self.shape = (int(source.shape[0]), int(source.shape[1]))
         self._chunks = source.to_delayed().ravel()
         self._spans = list(pairwise(np.cumsum([0, *source.chunks[0]])))
@@ -39,7 +44,13 @@ class DaskMatrix(Matrix):
         while len(parts) > 1:
             groups = [parts[first : first + COMBINED_AT_ONCE] for first in range(0, len(parts), COMBINED_AT_ONCE)]
             parts = [dask.delayed(partial(reduce, combine))(group) for group in groups]
-        return parts[0].compute(num_workers=n_threads())
+        # Dask's own pool would outlive the fit, and hang in a process forked from this one.
+        return parts[0].compute(pool=current_pool() or synchronous_executor)
+
+
+def on_cluster() -> bool:
+    """Whether Dask's work goes to a `distributed.Client`."""
+    return hasattr(getattr(dask.base.get_scheduler(), "__self__", None), "scheduler_info")
 
 
 def _run(job: list[Callable[..., T]], *arguments: Any) -> T:

@@ -1,7 +1,7 @@
 """The one way that algorithms reach X, whether it is in memory, on disk or on a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial, reduce
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from biclusterpy._core.arrays import Array, Block, Mask, as_block, n_bytes, row_range, stack_rows
+from biclusterpy._core.by_gene import csc_rows
 from biclusterpy._core.parallel import parallel_map
 from biclusterpy._core.products import Operand, product, transposed_product
 from biclusterpy._core.summary import Summary, merge_summaries, summarize
@@ -21,8 +22,9 @@ Parts: TypeAlias = tuple[tuple[Array, ...], tuple[Any, ...]]
 
 BLOCK_CELLS = 2**24
 SMALLEST_BLOCK_CELLS = 2**19
-# Converted blocks of a matrix up to this size are kept even if they outgrow the caller's storage.
+# Converted blocks are kept for the next pass: all of a small matrix, and of a large one up to this share of its size.
 ALWAYS_KEEP_CELLS = 2**25
+KEPT_SHARE = 0.55
 
 
 class Matrix(ABC):
@@ -86,7 +88,7 @@ class Matrix(ABC):
         return self.transform(partial(_take_columns, columns), n_columns=len(columns)).kept()
 
     def kept(self) -> "Matrix":
-        """For many passes: computes a derived matrix once, if its source is in memory."""
+        """For many passes: computes a derived matrix once, if its source is in memory and it is small."""
         return self
 
     @cached_property
@@ -98,28 +100,30 @@ class LocalMatrix(Matrix):
     """A NumPy or SciPy matrix, or anything on disk whose rows can be sliced."""
 
     def __init__(self, source: Any) -> None:
-        self._source = source.tocsr() if sparse.issparse(source) else source
         self.shape = (int(source.shape[0]), int(source.shape[1]))
         self.in_memory = isinstance(source, np.ndarray) or sparse.issparse(source)
+        small = _cells(self) <= ALWAYS_KEEP_CELLS
+        self._by_gene = not small and sparse.issparse(source) and source.format == "csc" and source.has_sorted_indices
+        self._source = source.tocsr() if sparse.issparse(source) and not self._by_gene else source
         self._spans = block_spans(*self.shape)
         self._blocks: dict[tuple[int, int], Block] = {}
+        self._room = (np.inf if small else KEPT_SHARE * n_bytes(self._source)) if self.in_memory else 0
 
     def fold(self, work: Callable[..., T], combine: Callable[[T, T], T], *per_row: Array) -> T:
         def visit(span: tuple[int, int]) -> T:
             return work(self._block(span), *(values[slice(*span)] for values in per_row))
 
         results = parallel_map(visit, self._spans)
-        small = self.shape[0] * self.shape[1] <= 8 * BLOCK_CELLS
-        return reduce(combine, results if small else progress(results, "blocks", len(self._spans)))
+        quick = _cells(self) <= 8 * BLOCK_CELLS
+        return _in_pairs(combine, results if quick else progress(results, "blocks", len(self._spans)))
 
     def _block(self, span: tuple[int, int]) -> Block:
         if span in self._blocks:
             return self._blocks[span]
-        raw = row_range(self._source, *span)
-        block = as_block(raw)
-        small = self.shape[0] * self.shape[1] <= ALWAYS_KEEP_CELLS
-        if self.in_memory and (small or n_bytes(block) <= n_bytes(raw)):
+        block = as_block((csc_rows if self._by_gene else row_range)(self._source, *span))
+        if self.in_memory and (added := n_bytes(block, beside=self._source)) <= self._room:
             self._blocks[span] = block
+            self._room -= added
         return block
 
 
@@ -153,12 +157,14 @@ class _Derived(Matrix):
         return self._parent.fold(visit_kept, combine, self._keep_rows, *padded)
 
     def kept(self) -> Matrix:
-        return LocalMatrix(self.rows()) if self.in_memory else self
+        # Joining the blocks holds them twice for a moment, so a large part would outgrow its source.
+        small = _cells(self) <= max(ALWAYS_KEEP_CELLS, _cells(self._parent) / 4)
+        return LocalMatrix(self.rows()) if self.in_memory and small else self
 
 
 def block_spans(n_rows: int, n_columns: int) -> list[tuple[int, int]]:
     """Row ranges that depend on the shape alone, so that sums round alike for any number of threads."""
-    cells = n_rows * n_columns
+    cells = int(n_rows) * int(n_columns)
     for_threads = min(8, 2 ** max(0, (cells // SMALLEST_BLOCK_CELLS).bit_length() - 1))
     n_blocks = max(1, min(n_rows, max(for_threads, -(-cells // BLOCK_CELLS))))
     return list(pairwise(n_rows * block // n_blocks for block in range(n_blocks + 1)))
@@ -169,6 +175,20 @@ def pad_rows(values: Array, mask: Mask, fill: Any = 0) -> Array:
     padded = np.full((len(mask), *values.shape[1:]), fill, dtype=values.dtype)
     padded[mask] = values
     return padded
+
+
+def _cells(matrix: Matrix) -> int:
+    return matrix.shape[0] * matrix.shape[1]
+
+
+def _in_pairs(combine: Callable[[T, T], T], results: Iterable[T]) -> T:
+    """Combine equal numbers of blocks, so that what grows with the rows is not copied once for every block."""
+    waiting: list[T] = []
+    for count, result in enumerate(results, 1):
+        while count % 2 == 0:
+            result, count = combine(waiting.pop(), result), count // 2
+        waiting.append(result)
+    return reduce(combine, waiting)
 
 
 def _take_columns(columns: Array | None, block: Block) -> Block:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
+from numbers import Real
 from typing import Any, TypeVar
 
 import joblib
@@ -60,7 +61,7 @@ def threads(n_jobs: int | None = None) -> Iterator[None]:
     The pool ends with the block, so a later fork inherits no threads. Nested blocks share the outer one.
     """
     n_jobs = settings.n_jobs if n_jobs is None else n_jobs
-    if n_jobs == 0 or n_jobs != int(n_jobs):
+    if not isinstance(n_jobs, Real) or n_jobs == 0 or not float(n_jobs).is_integer():
         raise ValueError(f"n_jobs must be a whole number of threads, or -1 for every core; got {n_jobs!r}.")
     if _scope.cancelled is not None:
         yield
@@ -95,6 +96,11 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 def n_threads() -> int:
     """Threads at the caller's disposal: one inside a task of the pool."""
     return _scope.n_threads
+
+
+def current_pool() -> ThreadPoolExecutor | None:
+    """The fit's pool; none outside a fit, or inside one of its tasks."""
+    return _scope.pool
 
 
 def checkpoint() -> None:
