@@ -4,8 +4,10 @@ This package's own methods get one setting. A baseline gets a few, and is credit
 """
 
 import argparse
+import json
 import subprocess
-import time
+import sys
+import tempfile
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,6 +31,7 @@ from biclusterpy._core.bmf_rounding import normalize, penalty_factors
 from biclusterpy._core.search.scale import guess_scale
 from biclusterpy._select import select
 from biclusterpy.metrics._methods import METHODS
+from biclusterpy.metrics._scores import DENSITIES, SCORES
 from biclusterpy.pl._style import palette
 
 RANKS, ZERO_SHARES = [3, 5, 10, 20], [0.2, 0.5, 0.8]
@@ -53,10 +56,13 @@ SCENARIOS = {
     "Fig. 3, additive": ("additive", "overlap", [2, 5, 8]),
 }
 DRAWN = ["bicluster", "bmf", "bmf, Boolean", "bimax", "isa", "samba", "proximus", "r_snmf", "r_nsnmf"]
+SPARSE = ["bicluster", "bmf", "snmf", "nsnmf", "r_snmf", "r_nsnmf"]
+OUTSIDE = ["SpectralCoclustering", "SpectralBiclustering", "UnPaSt"]
 
 ANY_NUMBER = {"n_biclusters": None}
 BINARIZATIONS = [ANY_NUMBER, {**ANY_NUMBER, "binarize": "mixture", "up": None, "down": None, "normalize": False}]
 SETTINGS = {
+    "bmf, Boolean": [{"product": "boolean"}],
     "samba": [ANY_NUMBER, {**ANY_NUMBER, "threshold": 0.5}],
     "proximus": BINARIZATIONS,
     "opsm": [ANY_NUMBER],
@@ -78,6 +84,8 @@ class Task:
     truth: str
     k: int
     cutoffs: dict
+    seed: int
+    gene_sets: dict | None = None
 
 
 def random_matrices(seed: int) -> Iterator[tuple[int, float, np.ndarray]]:
@@ -120,37 +128,45 @@ def table_2(seed: int) -> None:
     show(rows)
 
 
-def run_all(task: Task, by: str, options: argparse.Namespace, seed: int, **shared: object) -> pd.DataFrame:
-    """A row per method, under its setting that scores best in the column `by`."""
-    compare = partial(bc.metrics.compare, task.adata, n_biclusters=task.k, truth=task.truth, rng=seed, **shared)
-    runs = [(name, name, setting) for name in METHODS for setting in SETTINGS.get(name, [{}])]
-    runs.insert(2, ("bmf, Boolean", "bmf", {"product": "boolean"}))
-    rows = []
-    for label, name, setting in runs:
-        setting = {**task.cutoffs, **setting} if METHODS[name].takes == "binary" else setting
-        rows.append(compare(name, options={name: setting}, timeout=options.timeout).set_axis([label]))
+def attempts(task: Task, label: str, options: argparse.Namespace) -> Iterator[pd.DataFrame]:
+    """The method's row of the comparison, under each of its settings."""
+    compare = partial(
+        bc.metrics.compare, task.adata, n_biclusters=task.k, truth=task.truth, gene_sets=task.gene_sets, rng=task.seed
+    )
+    if label not in OUTSIDE:
+        name = label.partition(",")[0]
+        for setting in SETTINGS.get(label, [{}]):
+            setting = {**task.cutoffs, **setting} if METHODS[name].takes == "binary" else setting
+            yield compare(name, options={name: setting}, timeout=options.timeout)
+        return
     unlogged = guess_scale(select(task.adata).matrix.summary) in ("counts", "linear")
-    outside = [
-        (label, partial(peers.spectral, checkerboard=checkerboard, log=log))
-        for label, checkerboard in [("SpectralCoclustering", False), ("SpectralBiclustering", True)]
-        for log in {False, unlogged}
-    ]
-    if options.unpast:
-        outside.append(("UnPaSt", partial(peers.unpast, program=options.unpast, log=unlogged)))
-    for label, fit in outside:
-        start = time.perf_counter()
+    if label == "UnPaSt":
+        fits = [partial(peers.unpast, program=options.unpast, log=unlogged)]
+    else:
+        fits = [partial(peers.spectral, checkerboard=label == OUTSIDE[1], log=log) for log in {False, unlogged}]
+    for fit in fits:
         try:
-            fit(task.adata, label, task.k, seed)
+            fit(task.adata, label, task.k, task.seed)
         except (ValueError, subprocess.CalledProcessError) as error:
-            rows.append(pd.DataFrame({"status": [f"failed: {error}"]}, [label]))
-            continue
-        seconds = time.perf_counter() - start
-        rows.append(compare(label).assign(seconds=seconds))
-    table = pd.concat(rows).rename_axis("method")
-    best = table.sort_values(by, ascending=False, kind="stable").groupby("method").head(1).loc[table.index.unique()]
-    for label, status in best["status"][best[by].isna()].items():
-        print(f"{task.name}, {label}: {status}\n")
-    return best
+            yield pd.DataFrame({"status": [f"failed: {error}"]})
+        else:
+            yield compare(label)
+
+
+def run_all(task: Task, by: str, options: argparse.Namespace) -> pd.DataFrame:
+    """A row per method, under its setting that scores best in the column `by`. A method that fails scores 0."""
+    rows = {}
+    for label in options.methods:
+        kept = options.keep / label / f"{task.name.replace('/', '-')}, seed {task.seed}.json"
+        if not kept.exists():
+            table = pd.concat([pd.DataFrame(columns=[by], dtype=float), *attempts(task, label, options)])
+            for status in table["status"][table[by].isna()]:
+                print(f"{task.name}, {label}: {status}", file=sys.stderr)
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            table.sort_values(by, ascending=False, kind="stable").iloc[0].to_json(kept)
+        rows[label] = json.loads(kept.read_text())
+    table = pd.DataFrame.from_dict(rows, "index").filter(["n_biclusters", *SCORES, *DENSITIES]).astype(float)
+    return table.fillna(dict.fromkeys(["n_biclusters", *SCORES], 0)).rename_axis("method")
 
 
 def figures(options: argparse.Namespace) -> None:
@@ -160,28 +176,36 @@ def figures(options: argparse.Namespace) -> None:
             trials = []
             for seed in range(options.seed, options.seed + options.trials):
                 adata = bc.datasets.prelic(model=model, rng=seed, **{varied: level})
-                task = Task(f"{title}, {varied} {level}", adata, "truth", 10, {"binarize": "midrange"})
-                trials.append(run_all(task, "gene_recovery", options, seed)["gene_recovery"].fillna(0))
+                task = Task(f"{title}, {varied} {level}", adata, "truth", 10, {"binarize": "midrange"}, seed)
+                trials.append(run_all(task, "gene_recovery", options)["gene_recovery"])
             curves[title, level] = pd.concat(trials, axis=1).mean(axis=1)
-    table, fig = pd.DataFrame(curves), Figure((13, 3.2), layout="constrained")
-    for ax, (title, (_, varied, _)) in zip(fig.subplots(1, 4, sharey=True), SCENARIOS.items(), strict=True):
-        print(f"{title}: gene recovery by {varied}, mean of {options.trials} trials\n")
-        show(table[title].round(2), index=True)
-        table[title].loc[DRAWN].T.plot(ax=ax, title=title, xlabel=varied, color=palette(9), marker=".", legend=False)
-    fig.legend(*ax.get_legend_handles_labels(), loc="outside right center")
+    table = pd.DataFrame(curves)
+    print(f"Figs. 2 (by noise) and 3 (by overlap): gene recovery, mean of {options.trials} trials\n")
+    show(pd.DataFrame({title: joined(table[title], "{:.2f}") for title in SCENARIOS}), index=True)
     if options.figure:
+        fig, drawn = Figure((11, 2.8), layout="constrained"), table.filter(DRAWN, axis=0)
+        for ax, (title, (_, varied, levels)) in zip(fig.subplots(1, 4, sharey=True), SCENARIOS.items(), strict=True):
+            drawn[title].T.plot(ax=ax, color=palette(len(drawn)), marker=".", legend=False)
+            ax.set(title=title, xlabel=varied, xticks=levels, ylabel="gene recovery")
+        fig.legend(*ax.get_legend_handles_labels(), loc="outside right center")
         fig.savefig(options.figure)
 
 
-def real_tasks(options: argparse.Namespace) -> list[Task]:
-    cohorts = {"ALL/AML 2": (bc.datasets.all_aml(), "label2"), "ALL/AML 3": (bc.datasets.all_aml(), "label")}
-    for path in sorted(options.cohorts.glob("*.h5ad")) if options.cohorts else []:
+def joined(table: pd.DataFrame, pattern: str) -> pd.Series:
+    return table.map(pattern.format).agg(" / ".join, axis=1)
+
+
+def real_tasks(options: argparse.Namespace, in_paper: bool = True) -> Iterator[Task]:
+    """The data sets of Table 4, with its cutoffs; or else the other cohorts."""
+    sources = {"ALL/AML 2": (bc.datasets.all_aml, "label2"), "ALL/AML 3": (bc.datasets.all_aml, "label")}
+    for path in (path for folder in options.cohorts for path in sorted(folder.glob("*.h5ad"))):
         if path.stem != "all_aml":
-            cohorts[path.stem] = ad.read_h5ad(path), options.label
-    return [
-        Task(name, adata, label, adata.obs[label].nunique(), TABLE_5_CUTOFFS.get(TABLE_4_CUTOFFS.get(name, ""), {}))
-        for name, (adata, label) in cohorts.items()
-    ]
+            sources[path.stem] = partial(ad.read_h5ad, path), options.label
+    for name, (load, label) in sources.items():
+        if (name in TABLE_4_CUTOFFS) == in_paper:
+            adata, cutoffs = load(), TABLE_5_CUTOFFS[TABLE_4_CUTOFFS[name]] if in_paper else {}
+            sets = bc.datasets.go_bp() if name == "ALL/AML 3" else None
+            yield Task(name, adata, label, adata.obs[label].nunique(), cutoffs, options.seed, sets)
 
 
 def table_5(options: argparse.Namespace) -> None:
@@ -199,18 +223,32 @@ def table_5(options: argparse.Namespace) -> None:
 
 
 def tables_6_and_7(options: argparse.Namespace) -> None:
-    tables, go_bp = {}, bc.datasets.go_bp()
-    for task in real_tasks(options):
-        sets = go_bp if task.name == "ALL/AML 3" else None
-        tables[task.name] = run_all(task, "sample_recovery", options, options.seed, gene_sets=sets)
-    table = pd.concat(tables, axis=1).swaplevel(axis=1)
-    print("Table 6: sample recovery\n")
-    show(table["sample_recovery"].assign(mean=table["sample_recovery"].mean(axis=1, skipna=False)).round(2), index=True)
+    tables = {task.name: run_all(task, "sample_recovery", options) for task in real_tasks(options)}
+    print("Table 6: sample recovery, and means over the data sets\n")
+    recovery = pd.DataFrame({name: table["sample_recovery"] for name, table in tables.items()})
+    show(ranked(recovery.join(means(tables))), index=True)
     print("Table 7: percent of non-zero entries in the gene factors / the sample factors\n")
-    percent = [table[column].map("{:.1%}".format) for column in ["gene_density", "sample_density"]]
-    show((percent[0] + " / " + percent[1]).loc[["bicluster", "bmf", "snmf", "nsnmf", "r_snmf", "r_nsnmf"]], index=True)
+    densities = {name: joined(100 * table[DENSITIES[::-1]], "{:.1f}") for name, table in tables.items()}
+    show(pd.DataFrame(densities).filter(SPARSE, axis=0), index=True)
     print("Every figure for ALL/AML with three classes, and GO biological process\n")
-    show(tables["ALL/AML 3"].drop(columns="status").round(2), index=True)
+    show(ranked(tables["ALL/AML 3"]), index=True)
+
+
+def other_cohorts(options: argparse.Namespace) -> None:
+    if tables := {task.name: run_all(task, "sample_recovery", options) for task in real_tasks(options, False)}:
+        print("Other cohorts: sample recovery\n")
+        show(pd.DataFrame({name: table["sample_recovery"] for name, table in tables.items()}).round(2), index=True)
+        print(f"Means over these {len(tables)} cohorts\n")
+        show(ranked(means(tables)), index=True)
+
+
+def means(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    columns = ["sample_recovery", "sample_relevance", "nmi", "n_biclusters"]
+    return pd.concat(tables.values())[columns].groupby("method", sort=False).mean()
+
+
+def ranked(table: pd.DataFrame) -> pd.DataFrame:
+    return table.sort_values("sample_recovery", ascending=False, kind="stable").round(2)
 
 
 def main() -> None:
@@ -220,23 +258,38 @@ def main() -> None:
         "figures": figures,
         "table5": table_5,
         "table6": tables_6_and_7,
+        "cohorts": other_cohorts,
     }
+    labels = [*METHODS, "bmf, Boolean", *OUTSIDE]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts), help="table6 includes Table 7")
-    parser.add_argument("--cohorts", type=Path, help="a folder of .h5ad files; lung and cns get the paper's cutoffs")
+    parser.add_argument("--methods", nargs="+", choices=labels, metavar="NAME", help=f"some of {labels}")
+    parser.add_argument(
+        "--cohorts",
+        nargs="+",
+        type=Path,
+        default=[],
+        help="folders of .h5ad files; lung and cns join the paper's tables",
+    )
     parser.add_argument("--label", default="label", help="the obs column with the cohorts' classes")
     parser.add_argument("--unpast", type=Path, help="the unpast program, installed in an environment of its own")
+    parser.add_argument("--keep", type=Path, help="a folder for the scores by method; those in it are not run again")
     parser.add_argument("--figure", type=Path, help="an image file for the curves of Figs. 2 and 3")
     parser.add_argument("--trials", type=int, default=10, help="simulations for each point of the figures")
-    parser.add_argument("--timeout", type=float, default=120, help="seconds for each fit")
+    parser.add_argument("--timeout", type=float, default=300, help="seconds for each fit")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    if options.cohorts and not any(options.cohorts.glob("*.h5ad")):
-        parser.error(f"{options.cohorts} holds no .h5ad file")
+    if empty := [str(folder) for folder in options.cohorts if not any(folder.glob("*.h5ad"))]:
+        parser.error(f"there is no .h5ad file in {', '.join(empty)}")
+    options.methods = options.methods or [label for label in labels if options.unpast or label != "UnPaSt"]
+    if "UnPaSt" in options.methods and not options.unpast:
+        parser.error("UnPaSt needs --unpast")
     bc.settings.verbosity = 0
     warnings.simplefilter("ignore")
-    for name in options.only:
-        parts[name](options)
+    with tempfile.TemporaryDirectory() as scratch:
+        options.keep = options.keep or Path(scratch)
+        for name in options.only:
+            parts[name](options)
 
 
 if __name__ == "__main__":
