@@ -37,4 +37,5 @@ def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterab
     """Show a bar once the loop has lasted a few seconds."""
     from tqdm import tqdm
 
-    return tqdm(items, label, total, leave=False, delay=3, disable=settings.verbosity < 1)
+    # Nested bars share one line, since a notebook cannot move the cursor up and would print a line for each update.
+    return tqdm(items, label, total, leave=False, position=0, delay=3, disable=settings.verbosity < 1)
