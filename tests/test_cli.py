@@ -1,6 +1,5 @@
 """The command line, as a user types it."""
 
-import os
 import shlex
 import signal
 import subprocess
@@ -60,7 +59,7 @@ def members(folder, key="nmf"):
 
 def test_from_a_table_to_a_report(cli, data):
     cli("run counts.tsv --annotations samples.csv --gene-sets sets.gmt -o results/")
-    assert sorted(os.listdir("results")) == sorted(_results.FILES)
+    assert {file.name for file in Path("results").iterdir()} == set(_results.FILES)
     bc.tl.bicluster(data)
     np.testing.assert_array_equal(members("results", "bicluster"), data.obsm["bicluster_members"])
     np.testing.assert_array_equal(ad.read_h5ad("results/result.h5ad").X, data.X)

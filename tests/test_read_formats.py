@@ -16,7 +16,10 @@ GCT_13 = (
     "#1.3\n2\t3\t2\t2\nid\tpr_gene_symbol\tentrez\ta\tb\t03\ndose\tna\tna\t0.5\t-666\t2\nline\t\t\tX\tY\tX\n"
     "p1\tTP53\t7157\t1\t2\t3\np2\tMYC\t-666\t4\tNA\t6\n"
 )
-RES = "Description\tAccession\ta\t\tb\t\t03\n\tscan1\t\tscan2\t\tscan3\n2\nTP53\tp1\t1\tP\t2\tA\t3\tM\nMYC\tp2\t4\tA\t\tA\t6\tP\n"
+RES = (
+    "Description\tAccession\ta\t\tb\t\t03\n\tscan1\t\tscan2\t\tscan3\n2\n"
+    "TP53\tp1\t1\tP\t2\tA\t3\tM\nMYC\tp2\t4\tA\t\tA\t6\tP\n"
+)
 GEO_TOP = (
     '!Series_title\t"A study, of things"\n\n!Sample_title\t"one"\t"two"\t"three"\n'
     '!Sample_geo_accession\t"a"\t"b"\t"03"\n!Sample_contact_zip/postal_code\t"1"\t"1"\t"1"\n'

@@ -71,6 +71,13 @@ SAVED = {
     "title": "Liver study,,,,\n,,,,\n" + CSV + ",,,,\n",
     "export details": "Exported,2024-01-05\nRows,7\n\n" + CSV,
     "group names above": ",treated,,control,\n" + CSV,
+    "a full row of groups above": "group,1,1,2,2\n" + CSV,
+    "row numbers twice": TABLE.reset_index().rename_axis("X").reset_index().to_csv(),
+    "limma": TABLE.assign(logFC=1, AveExpr=2, t=3, **{"P.Value": 0.1, "adj.P.Val": 0.2}, B=4).to_csv(),
+    "contrasts": TABLE.assign(KO_log2FC=1, KO_vs_WT_padj=0.1, **{"B2.Detection Pval": 0}).to_csv(),
+    "coordinates last": TABLE.assign(gene_chr=1, gene_start=5, gene_end=9, gene_strand=-1).to_csv(),
+    "sums under any name": CSV + TABLE.sum().to_frame("Gesamt").T.to_csv(header=False),
+    "sums under no name": CSV + TABLE.sum().to_frame("").T.to_csv(header=False),
     "remarks": '# made by "a tool", v1\n# more\n' + TSV,
     "header as a remark": "# a remark\n#" + TSV,
     "closing remark": TSV + "# end\n",
@@ -104,6 +111,18 @@ def test_compressed(read, suffix, pack):
     assert_is_table(read(packed, "no-suffix"))
     with pytest.raises(ValueError, match="cut off"):
         read(packed[:-20], f"table.tsv.{suffix}")
+
+
+def test_text_that_is_named_as_a_workbook(read):
+    assert_is_table(read(TSV, "gene_count.xls"))
+    with pytest.raises(ValueError, match="cannot be read as a workbook"):
+        read(b"\xd0\xcf\x11\xe0 and no more", "gene_count.xls")
+
+
+@pytest.mark.parametrize(("sep", "decimal"), [(",", "."), (";", ","), ("\t", ","), (" ", ".")])
+def test_very_long_lines(read, sep, decimal):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(7, 3000)), GENES).add_prefix("cell ")
+    assert_is_table(read(table.to_csv(sep=sep, decimal=decimal)), table)
 
 
 def test_zip(tmp_path):
@@ -144,8 +163,17 @@ def test_descriptions_and_coordinates_go_to_var(read):
     assert "original_name" not in adata.var
 
 
-def test_points_of_a_time_course_are_samples(read):
-    assert list(read("gene,Start,Middle,End\nA,1,2,3\nB,4,5,6\n").obs_names) == ["Start", "Middle", "End"]
+@pytest.mark.parametrize("samples", ["Start,Middle,End", "Neg,Pos,Stat", "B,T,Pvalb", "X,chr21_trisomy,F"])
+def test_samples_whose_names_resemble_descriptions(read, samples):
+    assert list(read(f"gene,{samples}\nACTB,1,2,3\nMYC,4,5,6\n").obs_names) == samples.split(",")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_unlike_the_samples_is_reported(read):
+    table = bc.datasets.all_aml().to_df().T
+    read(table.to_csv())
+    with pytest.warns(UserWarning, match="unlike the others: 'exons'\\."):
+        read(table.assign(exons=np.random.default_rng(0).poisson(9, len(table))).to_csv())
 
 
 @pytest.mark.parametrize("heading", ["", "GeneID", "Entrez_Gene_Id", "transcript_cluster_id"])
@@ -197,6 +225,11 @@ def test_dates_are_listed_and_left_alone(read, date):
         ("gene\ta\tb\nA\t1,234\t12\nB\t7\t20,500\n", "line 2: '1,234' may be a fraction, or thousands"),
         ("gene;a;b\nA;1.234;12\nB;7;20.500\n", "line 2: '1.234' may be a fraction, or thousands"),
         ("gene,sample,count\nA,x,1\nA,y,2\nB,x,3\nB,y,4\n", "long table"),
+        ("gene,s,count,tpm,fpkm\nA,x,1,1,1\nA,y,2,2,2\nB,x,3,3,3\nB,y,4,4,4\n", "long table"),
+        ("Name,Length,TPM,NumReads\nA,1,2,3\nB,4,5,6\n", "single sample: 'TPM', 'NumReads'"),
+        ("gene,a,gene,b\nA,1,B,2\nB,3,A,4\n", "'A' is beside 'B'"),
+        ("gene,a,b\nA,1,2\n" + "".join(f"G{row},ND,2\n" for row in range(20)), "line 3: 'ND' in the column 'a'"),
+        ("gene,a,b\nA,1,2\nB,3,4" + "\0" * 99 + "5\nZ,6,7\n", "damaged"),
         ("gene,a,b\n", "no rows of values"),
         ("", "is empty"),
     ],

@@ -75,7 +75,7 @@ def read_geo(grid: Grid, decimal: str | None) -> AnnData:
 
 
 def is_geo(grid: Grid) -> bool:
-    return grid.content[:100].lstrip(b'\n "`').lower().startswith((b"!series_", b"!sample_"))
+    return grid.content[:100].lstrip(b'\n "').lower().startswith((b"!series_", b"!sample_"))
 
 
 def geo_annotations(preamble: list[list[str]], n_samples: int) -> list[tuple[str, list[str]]]:

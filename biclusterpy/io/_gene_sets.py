@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from biclusterpy.io._grid import clean
 from biclusterpy.io._text import PathLike, bare_name, existing, read_utf8
 
 GAF_COLUMNS = 15
@@ -59,7 +60,7 @@ def _gmt(path: Path, lines: list[tuple[int, str]]) -> GeneSets:
     sets = GeneSets()
     for number, line in lines:
         cells = _cells(line)
-        if not any(cells) or (line.startswith(("#", "```")) and not any(cells[2:])):
+        if not any(cells) or (line.startswith("#") and not any(cells[2:])):
             continue
         if len(cells) < 2 or not cells[0]:
             raise ValueError(
@@ -93,5 +94,4 @@ def _gaf(path: Path, lines: list[tuple[int, str]]) -> GeneSets:
 
 
 def _cells(line: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter="\t")) if '"' in line else line.split("\t")
-    return list(map(str.strip, cells))
+    return list(map(clean, next(csv.reader([line], delimiter="\t"))))

@@ -18,9 +18,11 @@ from biclusterpy._core.memory import require_memory
 from biclusterpy._settings import inform
 from biclusterpy.io._text import read_utf8
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".ods")
+XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 DELIMITERS = ["\t", ",", ";", " "]
-REMARK = re.compile(r'"?(#|!|\^|sep=|```)')
+REMARK = re.compile(r'"?(#|!|\^|sep=)')
+SAMPLE_LINES, SAMPLE_LENGTH = 30, 2000
 # Bytes of memory for each byte of a workbook, which is packed and is read cell by cell.
 WORKBOOK_GROWTH = 30
 
@@ -60,7 +62,7 @@ class Grid:
 
 
 def load_grid(path: Path, sheet: str | None = None) -> Grid:
-    if path.suffix.lower() in WORKBOOKS:
+    if _is_workbook(path):
         return _from_rows(path, (map(_shown, row) for row in _worksheet(path, sheet)))
     content = read_utf8(path)
     sample = _sample(content)
@@ -80,11 +82,18 @@ def clean(cell: str) -> str:
     return cell.strip()
 
 
+def _is_workbook(path: Path) -> bool:
+    if path.suffix.lower() == ".xls":  # sequencing services give their text tables this suffix
+        with path.open("rb") as file:
+            return file.read(4) == XLS_SIGNATURE
+    return path.suffix.lower() in WORKBOOKS
+
+
 def _sample(content: bytes) -> list[str]:
-    """The first lines that are not remarks: thirty, or fewer if they are long."""
+    """The starts of the first lines that are not remarks."""
     lines = (line.decode() for line in BytesIO(content) if line.strip())
-    sample = list(islice((line for line in lines if not REMARK.match(line)), 30))
-    return sample[: max(3, 20_000 // max(map(len, sample), default=1))]
+    first = islice((line for line in lines if not REMARK.match(line)), SAMPLE_LINES)
+    return [line[:SAMPLE_LENGTH].removesuffix("\n") + "\n" for line in first]
 
 
 def _split(lines: list[str], delimiter: str, padded: bool) -> list[list[str]]:
@@ -109,7 +118,7 @@ def _worksheet(path: Path, name: str | None) -> list[list[Any]]:
             ]
     except CalamineError as error:
         raise ValueError(
-            f"{path} cannot be read as a workbook ({error}). It is cut off, too large, or text that should end in .txt."
+            f"{path} cannot be read as a workbook ({error}). It is cut off, too large or protected by a password."
         ) from error
     most = max(sheet.height * sheet.width for sheet in sheets)
     large = [sheet for sheet in sheets if 4 * sheet.height * sheet.width > most] or sheets[:1]

@@ -13,6 +13,7 @@ from anndata.utils import make_index_unique
 
 from biclusterpy._arguments import listing
 from biclusterpy._core.arrays import Array
+from biclusterpy.io._headings import squeezed
 from biclusterpy.io._numbers import MISSING, decimal_mark, to_numbers
 
 Columns = Iterable[tuple[str, Sequence[str] | Array]]
@@ -26,12 +27,8 @@ _DATE = re.compile(
 # What a date from 1995 to 2036 looks like once its cell has lost its format.
 _DAY_NUMBERS = range(35_000, 50_000)
 _SYMBOL_HEADING = re.compile(r".*symbols?|(external)?genename")
+_MAYBE_SYMBOLS = ("description", "name", "gene", "identifier")
 _SYMBOL = re.compile(r"[A-Za-z][\w.-]{1,24}")
-
-
-def squeezed(heading: str) -> str:
-    """A column's name without case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", heading).lower()
 
 
 def sample_table(path: Path, names: Sequence[str] | Array, columns: Columns = ()) -> pd.DataFrame:
@@ -66,7 +63,7 @@ def gene_notes(columns: Columns, index: pd.Index) -> pd.DataFrame:
     """Descriptions of genes. They stay text, since many are ids."""
     var = pd.DataFrame({name: pd.Series(cells, index, object) for name, cells in _named(columns)}, index)
     symbols = [name for name in var if _SYMBOL_HEADING.fullmatch(squeezed(name))]
-    symbols += [name for name in var if squeezed(name) in ("description", "name", "gene") and _are_symbols(var[name])]
+    symbols += [name for name in var if squeezed(name) in _MAYBE_SYMBOLS and _are_symbols(var[name])]
     if symbols and "symbol" not in var:
         var["symbol"] = var[symbols[0]]
     if "symbol" in var:
@@ -117,9 +114,8 @@ def _warn_of_slips(name: str, levels: list[str]) -> None:
 
 def _are_symbols(cells: pd.Series) -> bool:
     filled = [cell for cell in cells if cell not in MISSING]
-    return sum(bool(_SYMBOL.fullmatch(cell)) for cell in filled) > 0.8 * len(filled) and 2 * len(set(filled)) > len(
-        filled
-    )
+    shaped = sum(bool(_SYMBOL.fullmatch(cell)) for cell in filled)
+    return shaped > 0.8 * len(filled) and 2 * len(set(filled)) > len(filled)
 
 
 def _dates(names: Iterable[str]) -> list[str]:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING = frozenset(["", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"])
+_EXCEL_MISSING = ["#N/A", "#NV", "#N/D", "#N/B"]  # in several languages
+MISSING = frozenset(["", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NULL", "null", *_EXCEL_MISSING])
 # Looser than what is accepted, so that a sample with oddly written numbers gets an error and is not set aside.
 NUMBER_LIKE = re.compile(r"[-+−(<>]?\s*[.,]?\d[\d\s.,'’]*([eE][-+]?\d+)?\s*[-)%]?|[-+]?(inf|infinity)", re.IGNORECASE)
 _SPACERS = " '’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice, takewhile
 
 import numpy as np
@@ -11,35 +13,21 @@ from biclusterpy._arguments import listing
 from biclusterpy._settings import inform
 from biclusterpy.io._body import HEAD_CELLS, Body, Layout, parse_body
 from biclusterpy.io._grid import REMARK, Grid, Row
-from biclusterpy.io._names import gene_table, sample_table, squeezed
+from biclusterpy.io._headings import describes_genes, heads_ids, heads_notes, heads_numbering, squeezed
+from biclusterpy.io._mistakes import refuse_other_shapes, refuse_transposed, warn_of_odd_columns
+from biclusterpy.io._names import gene_table, sample_table
 from biclusterpy.io._numbers import MISSING, NUMBER_LIKE
-from biclusterpy.io._orientation import refuse_transposed
 from biclusterpy.io._text import bare_name
 
-# Headings, as `squeezed` spells them, of the columns that are never samples.
-ID_HEADING = re.compile(
-    r"(ensembl|entrez|ncbi|hgnc|external|official)?(gene|probe|probeset|transcript|feature|protein|target)?s?"
-    r"(id|ids|idref|name|symbol|accession)?|rownames?|.*symbol|.*geneid|locuslink|orf"
-)
-NOTE_HEADING = re.compile(
-    r"""
-    .*description | .*title | notes? | comments? | remarks? | .*biotype | genetype | taxid | gweight
-    | chr | chrom | chromosome(name)? | seqnames? | strand | tss | pos | position | stop
-    | (gene|tx)?(start|end)(pos|position|bp)? | (gene|transcript|exon|eff|effective)?length | width | .*gccontent
-    | basemean | log2?(fc|foldchange) | lfcse | stat | aveexpr | logcpm | (adj)?p(val|value|adj) | qvalue | fdr
-    | (grand|row)?(total|sum|mean|average|median)
-    """,
-    re.VERBOSE,
-)
-# Headings over whole numbers that name or count the rows.
-NUMBERED_HEADING = re.compile(r"|x|no|nr|row|index|unnamed0|(sample|patient|subject|donor|cell|locus)s?(id|name)?")
-ID_SUFFIX = re.compile(r"[_ .]id$", re.IGNORECASE)
-# The closing rows of htseq-count, the opening rows of STAR, and a spreadsheet's sums.
+# The closing rows of htseq-count, the opening rows of STAR and of Cluster's PCL, and a spreadsheet's sums.
 TALLY = re.compile(
     r"__\w+|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(grand )?totals?:?|sum:?",
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)|EWEIGHT"
+    r"|((grand )?totals?([ _](reads|counts))?|sum|mean|average|median|lib(rary)?[ _.]size):?",
     re.IGNORECASE,
 )
+# With fewer genes, the last may equal the sum of the others by chance.
+LEAST_SUMMED = 5
 
 
 def read_plain(grid: Grid, genes_in: str | None, decimal: str | None) -> AnnData:
@@ -47,12 +35,10 @@ def read_plain(grid: Grid, genes_in: str | None, decimal: str | None) -> AnnData
     body = _without_tallies(grid, parse_body(grid, layout, decimal))
     if not len(body.ids):
         raise ValueError(f"{grid.path} has no rows of values.")
+    _refuse_spoilt_samples(grid, layout, body, decimal)
     columns = [layout.names[column] for column in layout.samples]
     notes = [(layout.names[at], cells) for at, cells in body.notes.items() if layout.names[at] or any(cells)]
-    if len(columns) <= 2 and all(body.ids) and 2 * len(set(body.ids)) <= len(body.ids):
-        raise ValueError(
-            f"{grid.path} looks like a long table, with several rows for each gene. Give each sample a column."
-        )
+    refuse_other_shapes(grid.path, (layout.names[layout.ids], body.ids), columns, notes)
     if genes_in is None:
         refuse_transposed(grid.path, list(body.ids), columns)
     if notes:
@@ -60,6 +46,7 @@ def read_plain(grid: Grid, genes_in: str | None, decimal: str | None) -> AnnData
     if genes_in == "columns":
         obs, var = sample_table(grid.path, body.ids, notes), gene_table(grid.path, columns)
         return AnnData(np.ascontiguousarray(body.values.T), obs, var)
+    warn_of_odd_columns(grid.path, columns, body.values)
     return AnnData(body.values, sample_table(grid.path, columns), gene_table(grid.path, body.ids, notes))
 
 
@@ -82,7 +69,7 @@ def _find_layout(grid: Grid) -> Layout:
 
     empty = {at for at, cells in enumerate(columns) if MISSING.issuperset(cells)}
     used = [at for at in range(width) if names[at] or at not in empty]
-    samples = {at for at in empty.union(numeric).intersection(used) if not _describes_genes(names, at)}
+    samples = {at for at in empty.union(numeric).intersection(used) if not describes_genes(names, at)}
     if not all(cell in MISSING or NUMBER_LIKE.fullmatch(cell) for cell in columns[used[0]]):
         samples.discard(used[0])  # gene names, some of them numbers
     ids = _id_column(grid, header, names, columns, used, samples)
@@ -107,45 +94,43 @@ def _head(grid: Grid) -> list[Row]:
     return head
 
 
-def _mostly_numbers(cells: tuple[str, ...]) -> bool:
-    """A quarter will do: a sample full of stray words must get an error, and not pass for a description."""
-    filled = [cell for cell in cells[:50] if cell not in MISSING]
-    return 4 * sum(bool(NUMBER_LIKE.fullmatch(cell)) for cell in filled) >= max(1, len(filled))
+def _mostly_numbers(cells: Iterable[str]) -> bool:
+    """A quarter of the distinct cells will do, so that a sample full of "ND" cannot pass for a description."""
+    distinct = [cell for cell in dict.fromkeys(cells) if cell not in MISSING][:50]
+    return 4 * sum(bool(NUMBER_LIKE.fullmatch(cell)) for cell in distinct) >= max(1, len(distinct))
 
 
 def _header(grid: Grid, head: list[Row], width: int, numeric: list[int]) -> tuple[Row, list[str]]:
     """The first row that names most columns of numbers, and its names."""
     remarks = list(takewhile(lambda row: REMARK.match(row.cells[0]), head))
     # Only the last remark can be a header, as in "#gene".
-    for row in head[max(0, len(remarks) - 1) :]:
-        names = row.cells
-        if row in remarks and (len(names) != width or not _describes_genes(names, 0)):
+    for at in range(max(0, len(remarks) - 1), len(head)):
+        row, names, below = head[at], head[at].cells, head[at + 1].cells if at + 1 < len(head) else [""]
+        if squeezed(below[0]) in ("gene", "geneid", "genename") and len(set(below)) == width:
+            continue  # the names of groups, above those of the samples
+        if row in remarks and (len(names) != width or not describes_genes(names, 0)):
             continue
-        if len(names) == width - 1 and (width > 2 or _fills(head[head.index(row) + 1 :], numeric)):
-            ends_empty = all(not below.cells[-1] for below in head if len(below.cells) == width)
+        if len(names) == width - 1 and (width > 2 or _are_values(below, numeric)):
+            ends_empty = all(not other.cells[-1] for other in head if len(other.cells) == width)
             names = [*names, ""] if ends_empty else ["", *names]  # R leaves out the heading of the row names
         while len(names) > width and not names[-1]:
             names = names[:-1]
-        named = sum(bool(names[at]) for at in numeric) if len(names) == width else 0
+        named = sum(bool(names[column]) for column in numeric) if len(names) == width else 0
         if 2 * named > len(numeric) or (named and numeric[0] == 0 and len(numeric) == 2):
             return row, names
-        if len(names) >= max(3, width // 2) and all(names[1:]) and _fills(head[head.index(row) + 1 :], numeric):
+        if len(names) >= max(3, width // 2) and all(names[1:]) and _are_values(below, numeric):
             raise grid.error(row.line, f"the header has {len(names)} cells, but the rows below it have {width}.")
     raise ValueError(f"{grid.path} has no header row. Add one that names each sample.")
 
 
-def _fills(rows: list[Row], numeric: list[int]) -> bool:
-    """Whether the first of the rows is a row of numbers."""
-    cells = rows[0].cells if rows else []
+def _are_values(cells: list[str], numeric: list[int]) -> bool:
     return len(cells) > numeric[-1] and all(cells[at] in MISSING or NUMBER_LIKE.fullmatch(cells[at]) for at in numeric)
 
 
 def _is_data(names: list[str], numeric: list[int], columns: list[tuple[str, ...]]) -> bool:
     """Samples may be called 1, 2, 3, but then the gene column has a heading such as "gene", or none."""
-    if not all(names[at] in MISSING or NUMBER_LIKE.fullmatch(names[at]) for at in numeric):
-        return False
     first = next(at for at, cells in enumerate(columns) if any(cells))
-    return not (ID_HEADING.fullmatch(squeezed(names[first])) or ID_SUFFIX.search(names[first]))
+    return _are_values(names, numeric) and not heads_ids(names[first])
 
 
 def _missing_header(grid: Grid, first: Row, width: int, numeric: list[int]) -> list[str]:
@@ -164,29 +149,27 @@ def _missing_header(grid: Grid, first: Row, width: int, numeric: list[int]) -> l
     return names
 
 
-def _describes_genes(names: list[str], at: int) -> bool:
-    heading = squeezed(names[at])
-    if heading in ("start", "end", "stop"):  # on their own, they are points of a time course
-        return any(
-            NOTE_HEADING.fullmatch(squeezed(name)) for name in names[max(0, at - 1) : at] + names[at + 1 : at + 2]
-        )
-    return bool(NOTE_HEADING.fullmatch(heading) or (len(heading) > 1 and ID_HEADING.fullmatch(heading)))
-
-
 def _id_column(
     grid: Grid, header: Row, names: list[str], columns: list[tuple[str, ...]], used: list[int], samples: set[int]
 ) -> int:
     """The first column that is neither a sample nor a description. Takes row numbers out of `samples`."""
-    first, cells = used[0], columns[used[0]]
-    named = [at for at in used if at not in samples and not NOTE_HEADING.fullmatch(squeezed(names[at]))]
-    numbered = NUMBERED_HEADING.fullmatch(squeezed(names[first])) or ID_SUFFIX.search(names[first])
-    if first in samples and all(map(str.isdecimal, cells)) and numbered:
-        if not named or (np.diff(list(map(int, cells))) != 1).any():
-            return first
-        samples.remove(first)  # the row numbers of R or pandas
+    named = [at for at in used if at not in samples and not heads_notes(names[at])]
+    # R and pandas put a column of row numbers before the names each time that they save a table.
+    leading = [at for at in used if at < named[0]] if named else used[:1]
+    numbers = list(takewhile(lambda at: heads_numbering(names[at]) and all(map(str.isdecimal, columns[at])), leading))
+    samples.difference_update(numbers)
+    if numbers and (not named or (np.diff(list(map(int, columns[numbers[0]]))) != 1).any()):
+        return numbers[0]
     if candidates := named or [at for at in used if at not in samples and not _mostly_numbers(columns[at])]:
         return candidates[0]
     raise grid.error(header.line, "no column holds gene names. Put them in the first column, headed 'gene'.")
+
+
+def _refuse_spoilt_samples(grid: Grid, layout: Layout, body: Body, decimal: str | None) -> None:
+    """Words in its first rows made a sample pass for a description. Parsing it as numbers names their line."""
+    unknown = [at for at in body.notes if not (describes_genes(layout.names, at) or heads_numbering(layout.names[at]))]
+    if spoilt := [at for at in unknown if _mostly_numbers(body.notes[at])]:
+        parse_body(grid, replace(layout, samples=spoilt, notes=[]), decimal)
 
 
 def _without_tallies(grid: Grid, body: Body) -> Body:
@@ -195,6 +178,9 @@ def _without_tallies(grid: Grid, body: Body) -> Body:
         if " " not in body.ids[at] or not np.isnan(body.values[:, at]).all():
             break
         genes[at] = False
+    if genes.sum() > LEAST_SUMMED:  # a row of sums, under whatever name
+        last, sums = np.flatnonzero(genes)[-1], np.nansum(body.values[:10], 1, float, where=genes)
+        genes[last] = not (sums.all() and np.allclose(2 * body.values[:10, last], sums, rtol=1e-6, atol=0))
     if not genes.all():
         inform(f"Rows of {grid.path} that are not genes, and are left out: {listing(body.ids[~genes])}.")
     return body.only(genes)

@@ -1,5 +1,6 @@
 """Cell Ranger's folders and HDF5 files."""
 
+import csv
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -97,7 +98,7 @@ def _list(matrix: Path, prefix: str, *names: str) -> list[list[str]]:
     wanted = [f"{prefix}{name}.tsv" for name in names]
     file = next((file for file in sorted(matrix.parent.iterdir()) if bare_name(file).name in wanted), None)
     lines = read_utf8(file or existing(matrix.with_name(wanted[0]))).decode().splitlines()
-    return [[cell.strip(' "') for cell in line.strip().split("\t")] for line in lines if line.strip()]
+    return [cells for cells in csv.reader(map(str.strip, lines), delimiter="\t") if cells]
 
 
 def _parse(parser: Any, matrix: Path) -> Any:

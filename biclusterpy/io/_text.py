@@ -15,7 +15,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 MOST_TEXT_BYTES = 8 * 10**9
 # What R, Excel and Windows write without a byte-order mark, in the order to try. A statistical guess would rest
 # on a few letters in a sea of digits.
-ENCODINGS = ["utf-8", "windows-1252"]
+ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
@@ -38,8 +38,10 @@ def read_utf8(path: Path) -> bytes:
         from bs4 import UnicodeDammit
 
         content = (UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or "").encode()
-    if b"\0" in content:  # the padding of fixed-width exports
-        content = content.replace(b"\0", b"")
+    if b"\0" in content:
+        raise ValueError(
+            f"{path} has zero bytes, so it is damaged, cut off or not text. Copy it again, or save it as UTF-8."
+        )
     return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
 
