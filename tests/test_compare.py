@@ -97,6 +97,17 @@ def test_running_gives_the_scores_of_a_direct_call_and_changes_nothing():
     assert ran["enriched"] == 0.1
 
 
+@pytest.mark.parametrize(("column", "given", "n_notes"), [("symbol", None, 1), ("ours", "ours", 0)])
+def test_gene_sets_are_matched_by_a_column_with_one_note(column, given, n_notes, capsys, monkeypatch):
+    monkeypatch.setattr(bc.settings, "verbosity", 1)
+    adata = expression("intensities")
+    adata.var[column] = [f"G{index}" for index in range(100)]
+    sets = {"first": list(adata.var[column][:20])}
+    table = bc.metrics.compare(adata, ["samba", "proximus"], 3, gene_sets=sets, gene_symbols=given)
+    assert table["enriched"].tolist() == pytest.approx([1 / 3, 1 / 3])
+    assert capsys.readouterr().err.count("are matched by") == n_notes
+
+
 def test_an_obs_column_gives_the_number_and_the_truth():
     adata = expression("intensities")
     adata.obs.loc["0", "label"] = None
@@ -136,10 +147,15 @@ def test_a_method_that_fails_or_times_out_gets_a_row_and_a_note_in_the_plot(name
         ({"methods": ["bfm"]}, ValueError, "'bmf'"),
         ({"truth": "diagnosis"}, KeyError, "neither a stored result"),
         ({"methods": ["bmf"], "options": {"isa": {}}}, ValueError, "options for 'isa'"),
+        ({"methods": ["bmf"], "options": {"bmf": 3}}, TypeError, "a dict for each method"),
+        ({"truth": "age"}, ValueError, "measurements"),
+        ({"gene_sets": {"a": ["TP53"]}}, ValueError, "are in the gene sets"),
         ({"layer": "absent"}, KeyError, "no layer"),
         ({"timeout": -1}, ValueError, "timeout"),
     ],
 )
 def test_the_callers_mistakes_are_errors_not_rows(arguments, error, message):
+    adata = by_hand()
+    adata.obs["age"] = np.linspace(20, 30, 8)
     with pytest.raises(error, match=message):
-        bc.metrics.compare(by_hand(), **arguments)
+        bc.metrics.compare(adata, **arguments)

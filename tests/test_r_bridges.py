@@ -1,5 +1,6 @@
 """Each bridge against the same call made directly in Rscript, and the worker's behaviour."""
 
+import doctest
 import json
 import os
 import signal
@@ -95,6 +96,14 @@ def test_bridge_gives_what_rscript_gives(direct, name):
     else:
         np.testing.assert_allclose(genes, expected["genes"], atol=1e-6)
         np.testing.assert_allclose(samples.ravel("F"), expected["samples"], atol=1e-6)
+
+
+@pytest.mark.parametrize("bridge", bc.r.__all__)
+def test_the_example_that_doctest_skips_runs(bridge):
+    names = {}
+    for example in doctest.DocTestParser().get_examples(getattr(bc.r, bridge).__doc__):
+        exec(example.source, names)
+    assert len(bc.get.summary(names["adata"], "r_nmf" if bridge == "nmf" else bridge)) > 0
 
 
 def test_result_is_saved_with_versions_and_parameters_that_repeat_it(tmp_path):

@@ -4,8 +4,10 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from anndata import AnnData
+from pandas.api.types import is_float_dtype
 
 from biclusterpy import _store
 from biclusterpy._arguments import Seed, as_list, as_seed, listing, one_of, whole_number
@@ -15,13 +17,15 @@ from biclusterpy._core.parallel import threads
 from biclusterpy._docs import documented
 from biclusterpy._layers import source_of
 from biclusterpy._select import require_anndata, select
-from biclusterpy._settings import progress
+from biclusterpy._settings import inform
 from biclusterpy._store import TRUTH, Stored, plain_table, result_keys
+from biclusterpy.io._gene_sets import GeneSets
 from biclusterpy.io._libraries import GeneSetsLike, load_gene_sets
 from biclusterpy.metrics._methods import METHODS, run_method
 from biclusterpy.metrics._scores import DENSITIES, SCORES, scores
 from biclusterpy.r import _session
 from biclusterpy.r._bridge import check_timeout
+from biclusterpy.tl._gene_universe import universe_of
 
 
 @documented
@@ -32,6 +36,7 @@ def compare(
     *,
     truth: str | None = None,
     gene_sets: GeneSetsLike | None = None,
+    gene_symbols: str | None = None,
     options: Mapping[str, Mapping[str, Any]] | None = None,
     layer: str | None = None,
     timeout: float | None = 600,
@@ -54,8 +59,8 @@ def compare(
         The number, or the most, that each method is asked for; that of the truth's groups if not given.
     truth
         A stored result or a column of `obs` to score against; a simulator's truth, if there is one.
-    gene_sets
-        As for `tl.enrich`; adds the share of enriched biclusters.
+    gene_sets, gene_symbols
+        As for `tl.enrich`; they add the share of enriched biclusters.
     options
         Arguments by method, such as `{"isa": {"thr_row": 2}, "bmf": {"up": 7, "down": 1 / 9}}`.
         `{"samba": {"n_biclusters": None}}` lets one method choose its own number.
@@ -99,22 +104,26 @@ def compare(
     to_run = [name for name in names if name not in stored]
     if unused := [name for name in options if name not in to_run]:
         raise ValueError(f"There are options for {listing(unused)}, but the methods to run are {listing(to_run)}.")
+    if not all(isinstance(given, Mapping) for given in options.values()):
+        raise TypeError(f"options needs a dict for each method, as in {{'isa': {{'thr_row': 2}}}}; got {options!r}.")
     check_timeout(timeout)
     shared: dict[str, Any] = {"rng": as_seed(rng), "n_jobs": n_jobs, "timeout": timeout}
     if to_run:
         with threads(n_jobs):
             select(adata, layer)  # bad data is the caller's error, not each method's
     sets = None if gene_sets is None else load_gene_sets(gene_sets)
+    symbols = None if sets is None else _matched_column(adata, sets, gene_symbols)
 
     rows = []
-    for name in progress(names, "methods"):
+    for name in names:
         if name in stored:
-            rows.append({"status": "stored", **scores(Stored(adata, name), truth, sets)})
+            rows.append({"status": "stored", **scores(Stored(adata, name), truth, sets, symbols)})
             continue
+        inform(f"Running {name} ({to_run.index(name) + 1} of {len(to_run)}).")
         scratch = _scratch(adata, name, layer, truth)
         rows.append(_timed_run(scratch, name, k, options=options.get(name), **shared))
         if rows[-1]["status"] == "ok":
-            rows[-1] |= scores(Stored(scratch, name), truth and TRUTH, sets)
+            rows[-1] |= scores(Stored(scratch, name), truth and TRUTH, sets, symbols)
     table = pd.DataFrame(rows, pd.Index(names, dtype=object, name="method"))
     measured = [name for name in SCORES if name in table]
     return plain_table(table.reindex(columns=["status", "n_biclusters", *measured, *DENSITIES, "seconds"]))
@@ -130,7 +139,17 @@ def _n_groups(adata: AnnData, truth: str) -> int:
         )
     if not (count := Stored(adata, truth).k if truth in result_keys(adata) else adata.obs[truth].nunique()):
         raise ValueError(f"truth={truth!r} has no groups to score against.")
+    if truth not in result_keys(adata) and is_float_dtype(adata.obs[truth]) and (adata.obs[truth] % 1).any():
+        raise ValueError(f"truth={truth!r} holds measurements, not groups. Cut it into groups first, as with pd.cut.")
     return count
+
+
+def _matched_column(adata: AnnData, sets: GeneSets, gene_symbols: str | None) -> str | None:
+    """The column of `var` that matches the gene sets, or the error, before any method has spent its time."""
+    blank = _scratch(adata, TRUTH, None, None)
+    nothing = Biclusters(*(np.zeros((size, 0), bool) for size in adata.shape))
+    _store.write(blank, TRUTH, nothing, method=TRUTH, params={})
+    return universe_of(Stored(blank, TRUTH), sets, gene_symbols).params["gene_symbols"]
 
 
 def _scratch(adata: AnnData, name: str, layer: str | None, truth: str | None) -> AnnData:

@@ -22,6 +22,7 @@ def enrichment_summary(
     *,
     key: str | None = None,
     name: str | None = None,
+    gene_symbols: str | None = None,
     alpha: float = 0.05,
     per_cluster: bool = False,
 ) -> pd.DataFrame:
@@ -40,6 +41,8 @@ def enrichment_summary(
     {key}
     name
         The stored analysis; the latest if not given.
+    gene_symbols
+        The column of `var` to match `gene_sets` by, as for `tl.enrich`.
     alpha
         The level of significance.
     per_cluster
@@ -64,7 +67,7 @@ def enrichment_summary(
     stored = Stored(adata, key)
     if not 0 < alpha < 1:
         raise ValueError(f"alpha must lie between 0 and 1, got {alpha!r}.")
-    table, n_tests = _tests(stored, gene_sets, name)
+    table, n_tests = _tests(stored, gene_sets, gene_symbols, name)
     slots = pd.RangeIndex(1, 2 if stored.slots is None else stored.slots.shape[1] + 1, name="slot")
     if "slot" not in table:
         table = table.assign(slot=1)
@@ -86,12 +89,14 @@ def enrichment_summary(
     return plain_table(summary)
 
 
-def _tests(stored: Stored, gene_sets: GeneSetsLike | None, name: str | None) -> tuple[pd.DataFrame, int]:
+def _tests(
+    stored: Stored, gene_sets: GeneSetsLike | None, gene_symbols: str | None, name: str | None
+) -> tuple[pd.DataFrame, int]:
     """An enrichment table, and the number of tests behind each cluster's best p-value."""
     if gene_sets is not None:
         if name is not None:
             raise ValueError("Give either gene_sets to test, or the name of a stored analysis, not both.")
-        universe = universe_of(stored, gene_sets)
+        universe = universe_of(stored, gene_sets, gene_symbols)
         return overrepresented(stored, universe, correction="bonferroni", by_direction=False), len(universe.terms)
     name = analysis_name(stored, name)
     table, params = stored.enrichment(name)

@@ -15,7 +15,7 @@ SCORES = ["sample_recovery", "sample_relevance", "gene_recovery", "gene_relevanc
 DENSITIES = ["sample_density", "gene_density"]
 
 
-def scores(result: Stored, truth: str | None, gene_sets: GeneSets | None) -> dict[str, float]:
+def scores(result: Stored, truth: str | None, gene_sets: GeneSets | None, symbols: str | None) -> dict[str, float]:
     """Whatever can be measured; `truth` is a stored result or a column of `obs` beside the result."""
     row: dict[str, float] = {"n_biclusters": result.k}
     for name, factors in zip(DENSITIES, [result.obs_factors, result.var_factors], strict=True):
@@ -23,7 +23,8 @@ def scores(result: Stored, truth: str | None, gene_sets: GeneSets | None) -> dic
     if truth is not None:
         row |= _agreement(result, truth)
     if gene_sets is not None:
-        row["enriched"] = enrichment_summary(result.adata, gene_sets, key=result.key)["share_significant"].iloc[0]
+        summary = enrichment_summary(result.adata, gene_sets, key=result.key, gene_symbols=symbols)
+        row["enriched"] = summary["share_significant"].iloc[0]
     return row
 
 
