@@ -56,6 +56,12 @@ def gather(rows: Searched, k: int | None, rng: np.random.Generator) -> Candidate
     return Candidates(members, scores, level, separation(scores, members), evidence, prices[0])
 
 
+def share_inside(members: Mask) -> Array:
+    """The share of each group (rows) that lies in each larger group (columns); 0 for the other groups."""
+    sizes, shared = members.sum(0), members.T.astype(np.float32) @ members
+    return shared / np.maximum(sizes[:, None], 1) * (sizes[:, None] < NEARLY_ALL * sizes)
+
+
 def _levels(n_samples: int, k: int | None) -> list[int]:
     """2, 3, 4, 6, 9 ... clusters, up to the root of the number of samples."""
     levels = [2, 3, BROAD]

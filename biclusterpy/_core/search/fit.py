@@ -10,7 +10,7 @@ from biclusterpy._core.arrays import Array, Block, Mask, jaccard
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.matrix import LocalMatrix, Matrix, Parts
 from biclusterpy._core.parallel import parallel_map
-from biclusterpy._core.search.candidates import NEARLY_ALL, gather
+from biclusterpy._core.search.candidates import NEARLY_ALL, gather, share_inside
 from biclusterpy._core.search.chance import Chance
 from biclusterpy._core.search.markers import (
     CLEAR_CUT,
@@ -35,6 +35,7 @@ SEARCHED_SHARE = 0.25
 MOST_SEARCHED_ROWS = 5000
 FEWEST_GENES = 2
 RESAMPLED_SHARE = 0.8
+NESTED = 0.8  # the share of a subgroup that lies in its parent
 # A gene also votes for a group that explains it nearly as well as its own, such as the other side of a split.
 NEARLY_AS_WELL = 0.8
 
@@ -60,7 +61,10 @@ def find_biclusters(
     found = _search(Searched(scale.views(rows), scale.tested), varying[drawn], k, alpha, rng) if searchable else None
     if found is None:
         nothing = np.zeros((0, matrix.shape[1]))
-        found = _Markers(Contrast(*[nothing] * 4), nothing > 0, Signature(*[nothing] * 3)), np.zeros(0)
+        found = (
+            _Markers(Contrast(nothing, nothing, nothing, nothing, 1), nothing > 0, Signature(*[nothing] * 3)),
+            np.zeros(0),
+        )
     markers, p_values = found
     if len(p_values) and not drawn[informative].all():
         markers = _refine_on_all(matrix, scale, informative, markers.signature)
@@ -74,7 +78,7 @@ def find_biclusters(
     return Biclusters(
         members[:, order],
         genes[order].T,
-        obs_strength=scores[:, order],
+        obs_strength=_precedence(scores[:, order], members[:, order], gaps[order]),
         direction=np.sign(groups.shift[order].T),
         score=(np.abs(groups.shift) / np.sqrt(groups.variance))[order].T,
         model=scale.columns() | _signature_columns(scale, Signature(*(part[order] for part in signature))),
@@ -84,14 +88,15 @@ def find_biclusters(
 
 
 def place_samples(matrix: Matrix, fitted: Biclusters, params: Mapping[str, Any], found: Mask) -> tuple[Array, Mask]:
-    """Scores and memberships of new samples, from the genes that were `found`."""
+    """Precedence and memberships of new samples, from the genes that were `found`."""
     scale = Scale.restored(params["scale"], fitted.diagnostics, fitted.model).of_genes(found)
     _require_alike(scale, float(fitted.diagnostics["maximum"]), matrix.summary)
     weight, middle, shift = (
         np.reshape([fitted.model[f"{part}_{group}"][found] for group in range(fitted.k)], (fitted.k, found.sum()))
         for part in ("weight", "middle", "shift")
     )
-    return _assign(matrix, scale, Signature(weight, middle, shift))
+    scores, members = _assign(matrix, scale, Signature(weight, middle, shift))
+    return _precedence(scores, fitted.obs_members, fitted.table["separation"]), members
 
 
 def stability(
@@ -145,12 +150,14 @@ def _search(
         # Only clear-cut groups follow their genes before the last vote: a graded one would slide along its axis.
         _, scores, voted = vote(members)
         markers, _, voted = vote(np.where(separation(scores, voted) > CLEAR_CUT, voted, members))
-        p_values = np.array(list(parallel_map(p_value, zip(voted.T, markers.groups.evidence, strict=True))))
+        # A group cannot lean on the markers of others, as a near copy of one would.
+        evidence = markers.groups.evidence * ((markers.signature.weight != 0) | ~markers.genes.any(0))
+        p_values = np.array(list(parallel_map(p_value, zip(voted.T, evidence, strict=True))))
         repeated = np.tril(jaccard(voted, voted) > NEARLY_ALL, -1).any(1)
         holds = (p_values < alpha) & (markers.genes.sum(1) >= FEWEST_GENES) & ~repeated
         if holds.all():
             return markers, p_values
-        members = members[:, holds]
+        members = np.delete(members, np.flatnonzero(~holds)[-1], axis=1)
     return None
 
 
@@ -177,6 +184,12 @@ def _assign(matrix: Matrix, scale: Scale, signature: Signature) -> tuple[Array, 
     if len(signature.weight):
         (scores,), _ = matrix.sweep(lambda block: ((signature.scores(scale.values(block)),), ()))
     return scores, (scores > 0.5) & matrix.summary.varying_rows[:, None]
+
+
+def _precedence(scores: Array, members: Mask, gaps: Array) -> Array:
+    """For a sample's primary bicluster: clear-cut before graded, a subgroup before its parent, then by score."""
+    n_parents = (share_inside(members) >= NESTED).sum(1)
+    return len(gaps) * (gaps > CLEAR_CUT) + n_parents + np.arctan(scores) / np.pi
 
 
 def _signature_columns(scale: Scale, signature: Signature) -> dict[str, Array]:

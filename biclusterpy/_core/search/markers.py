@@ -52,6 +52,7 @@ class Contrast:
     middle: Array
     variance: Array
     evidence: Array
+    n_samples: float
 
     @property
     def price(self) -> float:
@@ -63,7 +64,9 @@ class Contrast:
         return self.evidence > self.price
 
     def signature(self, genes: Mask) -> "Signature":
-        return Signature(self.shift / self.variance * genes, self.middle, self.shift)
+        # As if one more sample had contradicted each gene, so that one that is flawless by luck cannot rule alone.
+        doubt = self.variance + self.shift**2 / self.n_samples
+        return Signature(self.shift / doubt * genes, self.middle, self.shift)
 
 
 class Signature(NamedTuple):
@@ -119,7 +122,7 @@ def contrast(sums: Tally, tested: Mask) -> Contrast:
         up, down = amount_in > SMALLEST_FOLD * amount_out, SMALLEST_FOLD * amount_in < usual * amount_out
         likelihood *= np.where(mean_in > mean_out, up, down)
     evidence[pairs] = likelihood
-    return Contrast(shift, mean + (0.5 - share) * shift, variance, evidence)
+    return Contrast(shift, mean + (0.5 - share) * shift, variance, evidence, float(n))
 
 
 def usable(members: Mask) -> Mask:

@@ -95,7 +95,7 @@ class _Panel:
             return part
 
         parts, basis = list(parallel_map(weigh, block_spans(len(genes), self.n))), self._sketch
-        for _ in range(3):
+        for _ in range(2):
             basis = linalg.qr(sum(parallel_map(partial(_power_step, basis), parts)), mode="economic")[0]
         reduced = np.vstack(list(parallel_map(lambda part: part @ basis, parts)), dtype=float)
         lengths = sum(parallel_map(lambda part: np.einsum("gs,gs->s", part, part), parts))

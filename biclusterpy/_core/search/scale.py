@@ -148,7 +148,7 @@ def fit_scale(name: str, summary: Summary, rows: Block, rng: np.random.Generator
     tested, n_rows = summary.varying_columns, len(summary.row_sum)
     typical = summary.column_sum / np.maximum(n_rows - summary.column_missing, 1)
     steady = np.zeros_like(tested)
-    if name != "binary" and 2 * summary.n_nonzero > n_rows * tested.sum():
+    if name != "binary" and rows.shape[0] and 2 * summary.n_nonzero > n_rows * tested.sum():
         typical = row_medians(dense(rows).T)
         steady = tested & (typical > summary.minimum)
         if name != "log":

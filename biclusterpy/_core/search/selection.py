@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from biclusterpy._core.arrays import Array, Mask
-from biclusterpy._core.search.candidates import BROAD, NEARLY_ALL, Candidates
+from biclusterpy._core.search.candidates import BROAD, NEARLY_ALL, Candidates, share_inside
 from biclusterpy._core.search.chance import group_price
 from biclusterpy._core.search.markers import CLEAR_CUT, UP_PREFERENCE, separation
 
@@ -97,8 +97,7 @@ def _two_sided(pool: Candidates, signed: Array) -> Mask:
 def _unions(members: Mask, clear: Mask) -> Mask:
     """Groups that only join smaller clear-cut ones that overlap, whose shared genes then cover them."""
     sizes = members.sum(0)
-    inner = (members.T.astype(float) @ members >= NEARLY_ALL * sizes[:, None]) & (sizes[:, None] < NEARLY_ALL * sizes)
-    inner &= clear[:, None]
+    inner = (share_inside(members) >= NEARLY_ALL) & clear[:, None]
     outermost = inner & ~(inner @ inner)
     times_covered = members.astype(float) @ outermost
     covered = ((times_covered > 0) & members).sum(0)
