@@ -27,3 +27,17 @@ def test_plain_reticulate_works_on_the_whole_api(tmp_path):
     environment = os.environ | {"RETICULATE_PYTHON": sys.executable}
     done = subprocess.run(["Rscript", SCRIPT, tmp_path], env=environment, capture_output=True, text=True)
     assert re.findall(r"FAULT .*|FINISHED", done.stdout) == ["FINISHED"], done.stderr[-2000:]
+
+
+@pytest.mark.r
+def test_the_r_package_gets_its_source_where_git_makes_no_links(tmp_path):
+    if not shutil.which("Rscript"):
+        pytest.skip("needs R")
+    package, source = SCRIPT.parents[1] / "rpkg", tmp_path / "rpkg/inst/source"
+    source.mkdir(parents=True)
+    for link in (package / "inst/source").iterdir():
+        (source / link.name).write_text(str(link.readlink()))
+        (shutil.copytree if link.is_dir() else shutil.copy)(link, tmp_path / link.name)
+    subprocess.run(["Rscript", package / "bootstrap.R"], cwd=tmp_path / "rpkg", check=True)
+    for name in ["pyproject.toml", "biclusterpy/r/bridges.R", "data/go_bp.gmt.gz"]:
+        assert (source / name).read_bytes() == (package.parent / name).read_bytes()

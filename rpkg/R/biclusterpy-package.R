@@ -1,6 +1,6 @@
 #' biclusterpy: find groups of genes that act together in groups of samples
 #'
-#' Start with [bicluster()], or with `vignette("biclusterpy")`.
+#' Start with [bicluster()], or with `vignette("biclusterpy")` if you installed with `build_vignettes = TRUE`.
 #'
 #' @section The Python side:
 #' The package carries the Python library that does the work. The first call has reticulate set up an environment for

@@ -49,13 +49,20 @@ use_own_virtualenv <- function() {
   if (!file.exists(finished)) {
     message("Setting up the Python side of biclusterpy, once. This needs a python3 of version 3.11 or later.")
     reticulate::virtualenv_create(environment, packages = FALSE)
-    if (system2(reticulate::virtualenv_python(environment), c("-m pip install --quiet", shQuote(source))) != 0) {
+    if (pip_install(reticulate::virtualenv_python(environment), source) != 0) {
       unlink(environment, recursive = TRUE)
       stop("The Python side of biclusterpy could not be installed; pip says why above.", call. = FALSE)
     }
     file.create(finished)
   }
   reticulate::use_virtualenv(environment, required = TRUE)
+}
+
+# R puts the system's libraries first, where a Python from pyenv would find the wrong libpython and lose its SSL.
+pip_install <- function(python, source) {
+  own <- file.path(dirname(dirname(normalizePath(python))), "lib")
+  path <- paste0("LD_LIBRARY_PATH=", shQuote(paste(own, Sys.getenv("LD_LIBRARY_PATH"), sep = ":")))
+  system2(python, c("-m pip install --quiet", shQuote(source)), env = if (.Platform$OS.type == "unix") path)
 }
 
 # A writable copy of the Python source that this package carries, because building it writes beside it.

@@ -6,7 +6,7 @@
 \alias{biclusterpy-package}
 \title{biclusterpy: find groups of genes that act together in groups of samples}
 \description{
-Start with \code{\link[=bicluster]{bicluster()}}, or with \code{vignette("biclusterpy")}.
+Start with \code{\link[=bicluster]{bicluster()}}, or with \code{vignette("biclusterpy")} if you installed with \code{build_vignettes = TRUE}.
 }
 \section{The Python side}{
 

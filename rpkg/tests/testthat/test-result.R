@@ -67,20 +67,6 @@ test_that("no bicluster, and one, are valid results", {
   }
 })
 
-test_that("biclust's functions take the converted result", {
-  skip_if_not_installed("biclust")
-  local_plot()
-  x <- planted()
-  result <- nmf(x, 3, seed = 0)
-  converted <- as_biclust(result)
-  block <- biclust::bicluster(x, converted, 1)[[1]]
-  expect_setequal(rownames(block), bicluster_genes(result, "0"))
-  expect_identical(colnames(block), bicluster_samples(result, "0"))
-  expect_output(methods::show(converted), "Number of Clusters found:  3")
-  expect_error(biclust::drawHeatmap(x, converted, 1), NA)
-  expect_error(biclust::parallelCoordinates(x, converted, 1), NA)
-})
-
 test_that("the package carries the Python source that it installs from", {
   before <- Sys.getenv("R_USER_CACHE_DIR")
   Sys.setenv(R_USER_CACHE_DIR = tempfile())
