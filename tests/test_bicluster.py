@@ -40,7 +40,8 @@ def test_binary_data():
     z, samples, signs = planted(0)
     adata = fit(measured(z, "binary"))
     assert adata.uns["bicluster"]["params"]["scale"] == "binary"
-    np.testing.assert_array_equal(members(adata), samples)
+    assert members(adata).shape == samples.shape
+    assert best_matches(samples, members(adata)).min() == 1
     assert best_matches(signs > 0, adata.varm["bicluster_members"]).min() > 0.85
 
 

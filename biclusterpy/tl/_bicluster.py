@@ -55,6 +55,11 @@ def bicluster(
         its mean Jaccard index with its best match there.
     {fitting}
 
+    References
+    ----------
+    The method is this library's own, and is set out in the manual. It ends in binary factors, as in
+    Zhang et al. (2010), Data Mining and Knowledge Discovery 20:28.
+
     Examples
     --------
     >>> import biclusterpy as bc
