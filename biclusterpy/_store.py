@@ -182,12 +182,7 @@ class Stored:
         return pd.Index(self.labels).get_indexer(np.asarray(labels, dtype=object))
 
     def _check(self) -> None:
-        found = self._record["schema_version"]
-        if found > SCHEMA_VERSION:
-            raise ValueError(
-                f"The result {self.key!r} has schema version {found}, but this biclusterpy reads up to "
-                f"{SCHEMA_VERSION}. Upgrade biclusterpy to open it."
-            )
+        _refuse_newer(self._record, self.key)
         for path in _owned(self.adata, self.key):
             place, name = path.split("/")
             if name not in getattr(self.adata, place):
@@ -209,6 +204,7 @@ def result_keys(adata: AnnData) -> list[str]:
 def check_key(adata: AnnData, key: str) -> None:
     """Refuse a key under which a result would overwrite something that is not its predecessor's."""
     check_name("key_added", key)
+    _refuse_newer(adata.uns.get(key), key)
     wanted = (f"{place}/{key}{suffix}" for place, suffixes in _SUFFIXES.items() for suffix in suffixes)
     refuse_overwriting(adata, key, set(wanted) - set(_owned(adata, key)))
 
@@ -356,7 +352,18 @@ def _categories(k: int) -> pd.Index:
 
 
 def _is_result(record: Any) -> bool:
-    return isinstance(record, Mapping) and "schema_version" in record and "biclusters" in record
+    if not isinstance(record, Mapping) or "schema_version" not in record:
+        return False
+    # A later schema may rename the table.
+    return "biclusters" in record or "biclusterpy" in record.get("versions", ())
+
+
+def _refuse_newer(record: Any, key: str) -> None:
+    if _is_result(record) and (found := record["schema_version"]) > SCHEMA_VERSION:
+        raise ValueError(
+            f"The result {key!r} has schema version {found}, but this biclusterpy reads up to "
+            f"{SCHEMA_VERSION}. Upgrade biclusterpy to open or replace it."
+        )
 
 
 def _owned(adata: AnnData, key: str) -> list[str]:
@@ -370,7 +377,7 @@ def _resolve(adata: AnnData, key: str | None) -> str:
         if key not in keys:
             raise KeyError(f"No result is stored under {key!r}. Stored results: {listing(keys)}.")
         return key
-    fitted = [name for name in keys if adata.uns[name]["method"] != TRUTH] or keys
+    fitted = [name for name in keys if adata.uns[name].get("method") != TRUTH] or keys
     if not fitted:
         raise KeyError("This AnnData holds no biclusters. Fit some first, for example with tl.bicluster.")
     if len(fitted) > 1:

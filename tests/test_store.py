@@ -47,7 +47,7 @@ def test_accessors(adata):
     view = bc.get.bicluster(adata, 1)
     assert view.is_view and view.X.tolist() == [[7, 8], [12, 13]]
     assert bc.get.summary(adata).to_dict("index") == {
-        "0": {"n_samples": 2, "n_genes": 3, "n_up": 2, "n_down": 1, "p_value": 0.01, "top_genes": "TP53, x"},
+        "0": {"n_samples": 2, "n_genes": 3, "n_up": 2, "n_down": 1, "p_value": 0.01, "top_genes": "TP53, x (down)"},
         "1": {"n_samples": 2, "n_genes": 2, "n_up": 2, "n_down": 0, "p_value": 0.02, "top_genes": "x, MYC"},
     }
 
@@ -91,7 +91,6 @@ def test_the_only_result_is_the_default_and_the_truth_does_not_count():
         (lambda adata: adata.obsm.pop("fit_members"), r"obsm\['fit_members'\] is missing"),
         (lambda adata: adata.var.pop("fit_tested"), r"var\['fit_tested'\] is missing"),
         (lambda adata: adata.varm.update(fit_score=np.ones((5, 3))), r"shape \(5, 3\) for 2 biclusters"),
-        (lambda adata: adata.uns["fit"].update(schema_version=2), "Upgrade"),
     ],
 )
 def test_a_damaged_result_is_refused_and_can_be_replaced(adata, damage, message):
@@ -99,6 +98,13 @@ def test_a_damaged_result_is_refused_and_can_be_replaced(adata, damage, message)
     with pytest.raises(ValueError, match=message):
         bc.get.summary(adata)
     np.testing.assert_equal(snapshot(write(adata)), snapshot(write(blank())))
+
+
+def test_a_result_of_a_later_schema_is_neither_read_nor_replaced(adata):
+    adata.uns["fit"] = {"schema_version": 2, "versions": adata.uns["fit"]["versions"]}
+    for use in [bc.get.summary, write]:
+        with pytest.raises(ValueError, match="Upgrade"):
+            use(adata)
 
 
 @pytest.mark.parametrize("changes", [{"score": SCORES[:4]}, {"obs_factors": np.full((4, 2), np.nan)}])

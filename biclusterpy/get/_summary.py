@@ -1,8 +1,10 @@
 """One row per bicluster."""
 
+import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from biclusterpy._core.arrays import Array
 from biclusterpy._docs import documented
 from biclusterpy._store import Stored, plain_table
 from biclusterpy.get._members import gene_names, ranked_genes, symbol_column
@@ -15,7 +17,8 @@ def summary(adata: AnnData, key: str | None = None) -> pd.DataFrame:
     """A table with one row per bicluster, indexed by its label.
 
     Its columns are `n_samples` and `n_genes`; `n_up` and `n_down` where the method knows directions; the
-    method's own figures, such as `p_value` and `separation`; and `top_genes`, by symbol if `var` has them.
+    method's own figures, such as `p_value` and `separation`; and `top_genes`, by symbol if `var` has them,
+    and marked `(down)` where they are low in the bicluster.
 
     Parameters
     ----------
@@ -35,5 +38,11 @@ def summary(adata: AnnData, key: str | None = None) -> pd.DataFrame:
     columns |= {name: values.to_numpy() for name, values in stored.table.items()}
     table = pd.DataFrame(columns, index=pd.Index(stored.labels, dtype=object, name="bicluster"))
     names = gene_names(adata, symbol_column(adata))
-    top = [", ".join(pd.unique(names[ranked_genes(stored, column)])[:N_TOP_GENES]) for column in range(stored.k)]
+    top = [_top_genes(stored, names, column) for column in range(stored.k)]
     return plain_table(table.assign(top_genes=pd.Series(top, table.index, object)))
+
+
+def _top_genes(stored: Stored, names: Array, column: int) -> str:
+    genes = ranked_genes(stored, column)
+    down = False if stored.direction is None else stored.direction[genes, column] < 0
+    return ", ".join(pd.unique(np.where(down, names[genes] + " (down)", names[genes]))[:N_TOP_GENES])
