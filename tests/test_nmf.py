@@ -127,6 +127,15 @@ def test_survey_refuses_bad_ranks_and_too_many_samples():
         bc.tl.rank_survey(ad.AnnData(sparse.csr_matrix((500_000, 3))), [2])
 
 
+def test_kl_sample_factors_are_optimal_for_the_gene_factors():
+    x = counts(3)
+    w, h, _ = fit(x, loss="kl")
+    best = w
+    for _ in range(2000):
+        best = best * (x / np.maximum(best @ h.T, 1e-12) @ h) / h.sum(0)
+    assert kl_div(x, w @ h.T).sum() <= 1.001 * kl_div(x, best @ h.T).sum()
+
+
 def test_genes_are_scored_on_what_was_observed():
     adata = bc.datasets.all_aml()
     bc.tl.nmf(adata, 3, loss="kl", n_init=1)

@@ -14,7 +14,7 @@ from biclusterpy._core.bmf_members import Cover, boolean_members, overlaps, pack
 from biclusterpy._core.bmf_rounding import grid_thresholds, normalize, penalty_factors, refine_thresholds
 from biclusterpy._core.constant_samples import constant_at, constant_levels
 from biclusterpy._core.discretize import Thresholds
-from biclusterpy._core.matrix import Matrix, Parts, pad_rows
+from biclusterpy._core.matrix import LocalMatrix, Matrix, Parts, pad_rows
 from biclusterpy._core.nmf_solver import Objective, Solution, solve_starts
 from biclusterpy._core.parallel import checkpoint, parallel_map
 from biclusterpy._core.products import Operand, product, transposed_product
@@ -43,7 +43,7 @@ def fit_bmf(
     genes = np.zeros((matrix.shape[1], k), bool)
     errors: list[int] = []
     if active.any() and sample.summary.varying_rows.any():
-        core = sample.select(sample.summary.varying_rows, active)
+        core = LocalMatrix(sample.select(sample.summary.varying_rows, active).rows())
         genes[active], errors = _search(core, k, method, boolean, n_init, rng)
     return _finish(matrix, genes, boolean, sample.shape != matrix.shape, errors)
 

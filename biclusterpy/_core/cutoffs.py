@@ -10,7 +10,7 @@ from biclusterpy._core.arrays import Array, primary
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.bmf import fit_bmf
 from biclusterpy._core.discretize import discretize
-from biclusterpy._core.matrix import Matrix
+from biclusterpy._core.matrix import LocalMatrix, Matrix
 from biclusterpy._core.nmf import fit_nmf
 from biclusterpy._core.nmf_solver import Objective
 from biclusterpy._core.parallel import parallel_map
@@ -43,7 +43,7 @@ def rate_cutoffs(matrix: Matrix, k: int, with_down: bool, n_init: int, seed: int
 
     def rate(candidate: Rating, n_starts: int) -> Rating:
         binary = discretize(sample, "fold_change", up=candidate.up, down=candidate.down, normalize=candidate.normalize)
-        labels = _labels(fit_bmf(binary.kept(), k, np.random.default_rng(seed), n_init=n_starts))[usable]
+        labels = _labels(fit_bmf(LocalMatrix(binary.rows()), k, np.random.default_rng(seed), n_init=n_starts))[usable]
         return candidate._replace(nmi=nmi(labels, reference), n_unassigned=int((labels < 0).sum()), n_init=n_starts)
 
     downs = [1 / fold for fold in FOLDS] if with_down else [0.0]

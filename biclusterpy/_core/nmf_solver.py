@@ -20,7 +20,7 @@ COLUMNS_AT_ONCE = 32
 SWEEPS = 3  # of coordinate descent per product with X
 SPARE_FACTORS, ROUGH_TOLERANCE, ROUGH_ITERATIONS = 6, 1e-3, 20
 FINAL_SWEEPS = 200
-FINAL_KL_STEPS = 50
+FINAL_KL_STEPS = 20
 # Keeps multiplicative updates off exact zero, from which they cannot return, and off slow subnormal numbers.
 FLOOR = np.float32(1e-15)
 ROUNDING = 1e-7  # of a float32 sum, relative to its terms
@@ -100,7 +100,7 @@ def solve(matrix: Matrix, w: Array, h: Array, objective: Objective, *, tol: floa
         overshot = worse & (streak > 1)
         stalls = np.where(overshot, stalls, (stalls + 1) * (loss - new_loss <= tol * new_loss + noise))
         streak = (streak + 1) * ~worse
-        ahead = run_ahead(new_h, h, (np.maximum(streak - 1, 0) / (streak + 2))[:, None, None])
+        ahead = run_ahead(new_h, h, _momentum(streak)[:, None, None])
         w, h, loss, going = new_w, new_h, new_loss, stalls < 2
         for position, start in enumerate(active):
             solutions[start].losses.append(float(loss[position]))
@@ -120,14 +120,15 @@ def solve(matrix: Matrix, w: Array, h: Array, objective: Objective, *, tol: floa
 def sample_factors(matrix: Matrix, h: Array, objective: Objective) -> Array:
     """The best W, k × samples, for fixed gene factors. Each sample's depends on that sample alone. One pass."""
     h = np.ascontiguousarray(objective.smooth(h), np.float32)
-    genes, gram = Operand(h.T), _gram(h[None]) + np.float32(objective.beta)
+    genes, gene_sums, gram = Operand(h.T), h.sum(1), _gram(h[None]) + np.float32(objective.beta)
 
     def place(block: Block) -> Parts:
         if objective.loss == "kl":
-            w = np.ones((block.shape[0], len(h)), np.float32)
-            for _ in range(FINAL_KL_STEPS):
+            w = ahead = np.ones((block.shape[0], len(h)), np.float32)
+            for streak in np.arange(FINAL_KL_STEPS, dtype=np.float32):
                 checkpoint()
-                w = _kl_samples(block, w, genes, h.sum(1))
+                w, before = _kl_samples(block, ahead, genes, gene_sums), w
+                ahead = _ahead_by_ratio(w, before, _momentum(streak))
             return (w * (w > FLOOR),), ()
         w = np.zeros((1, len(h), block.shape[0]), np.float32)
         _descend(w, _stacked(product(block, genes), 1), gram, FINAL_SWEEPS)
@@ -205,6 +206,11 @@ def _ratios(block: Block, rows: Array, genes: Operand) -> Block:
     ratios += FLOOR
     np.divide(stored_values(block), ratios, out=ratios)
     return with_values(block, ratios) if sparse.issparse(block) else ratios
+
+
+def _momentum(streak: Array) -> Array:
+    """Nesterov's, after this many steps without a setback."""
+    return np.maximum(streak - 1, 0) / (streak + 2)
 
 
 def _ahead_by_difference(new: Array, old: Array, momentum: Array) -> Array:

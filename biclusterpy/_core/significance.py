@@ -1,9 +1,10 @@
 """Tests of many groups at once, and corrections for their number."""
 
 import numpy as np
-from scipy import sparse, special, stats
+from scipy import sparse, special
 
 from biclusterpy._core.arrays import Array, Block
+from biclusterpy._core.counting import log_choose
 
 CORRECTIONS = ("fdr_bh", "bonferroni")
 
@@ -39,8 +40,12 @@ def rank_sum_test(groups: Block, values: Array) -> tuple[Array, Array]:
 
 
 def adjust(p: Array, correction: str = "fdr_bh") -> Array:
-    """Adjusted p-values of one family of tests."""
-    return np.minimum(p * len(p), 1) if correction == "bonferroni" else stats.false_discovery_control(p)
+    """Adjusted p-values of one family of tests. Importing `scipy.stats` would take longer than most analyses."""
+    if correction == "bonferroni":
+        return np.minimum(p * len(p), 1)
+    falling, adjusted = np.argsort(-p), np.empty(len(p))
+    adjusted[falling] = np.minimum.accumulate(p[falling] * len(p) / np.arange(len(p), 0, -1))
+    return adjusted
 
 
 def indicator(rows: Array, columns: Array, shape: tuple[int, int]) -> Block:
@@ -50,7 +55,7 @@ def indicator(rows: Array, columns: Array, shape: tuple[int, int]) -> Block:
 
 
 def _falling_tail(first: Array, marked: Array, drawn: Array, total: int) -> Array:
-    term = np.exp(_log_choose(marked, first) + _log_choose(total - marked, drawn - first) - _log_choose(total, drawn))
+    term = np.exp(log_choose(marked, first) + log_choose(total - marked, drawn - first) - log_choose(total, drawn))
     tail, active, count = term.copy(), np.arange(len(term)), first
     while len(active):
         term = term * (marked - count) * (drawn - count) / ((count + 1) * (total - marked - drawn + count + 1))
@@ -58,7 +63,3 @@ def _falling_tail(first: Array, marked: Array, drawn: Array, total: int) -> Arra
         going = term > 1e-17 * tail[active]
         active, term, count, marked, drawn = active[going], term[going], count[going] + 1, marked[going], drawn[going]
     return np.minimum(tail, 1)
-
-
-def _log_choose(n: Array | int, k: Array) -> Array:
-    return special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)

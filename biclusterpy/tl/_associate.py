@@ -29,7 +29,7 @@ def associate(adata: AnnData, columns: str | Iterable[str] | None = None, *, key
     correlation as the effect; numbers with only two values are a category. A test leaves out the samples that lack
     a value or were masked out of the fit. Benjamini-Hochberg runs over all tests together.
 
-    The table is stored with the result, replacing an earlier one; read it with `get.associations`.
+    The table goes to `uns[key]["associations"]`, replacing an earlier one; read it with `get.associations`.
 
     Parameters
     ----------

@@ -43,8 +43,8 @@ def enrich(
     """Test which gene sets are over-represented in each bicluster, by the exact one-sided hypergeometric test.
 
     A bicluster's up and down genes, and the slots of PSMF and SMF, are tested as separate lists. A gene counts
-    once however many probes it has, and ids match whatever their letter case. The analysis is stored with the
-    result; read it with `get.enrichment`.
+    once however many probes it has, and ids match whatever their letter case. The analysis goes to
+    `uns[key]["enrichment"][name]`; read it with `get.enrichment`.
 
     Parameters
     ----------
@@ -55,7 +55,7 @@ def enrich(
     {key}
     name
         The name to keep this analysis under, replacing one of the same name. By default that of the file or
-        library, or `"gene_sets"` for a dict.
+        library, or `"gene_sets"` for a plain dict.
     gene_symbols
         The column of `var` to match genes by. By default `var_names`, or the symbol column if they do not match.
     background
@@ -67,6 +67,10 @@ def enrich(
         Test only the genes that belong to one bicluster alone, as Zhang et al. (2010) do.
     min_size, max_size
         Test only the terms with this many genes in the background.
+
+    References
+    ----------
+    Dueck, Morris and Frey (2005), Bioinformatics 21:i144, section 3.1.
 
     Examples
     --------

@@ -116,10 +116,11 @@ def _matching_ids(adata: AnnData, annotated: Array, column: str | None) -> tuple
             inform(f"var_names do not match the gene sets, so genes are matched by var[{symbols!r}].")
             column, ids = symbols, by_symbol
     ours = _distinct(ids)
-    if n_matched(ours) < max(1, LEAST_MATCHED * min(len(ours), len(known))):
+    if (n_found := n_matched(ours)) < max(1, LEAST_MATCHED * min(len(ours), len(known))):
         raise ValueError(
-            f"Only {n_matched(ours)} of the data's {len(ours):,} genes are in the gene sets. The data has ids like "
-            f"{listing(ours[:N_EXAMPLES])}; the gene sets have {listing(_distinct(annotated)[:N_EXAMPLES])}. "
+            f"{f'Only {n_found}' if n_found else 'None'} of the data's {len(ours):,} genes are in the gene sets. "
+            f"The data has ids like {listing(ours[:N_EXAMPLES])}; "
+            f"the gene sets have {listing(_distinct(annotated)[:N_EXAMPLES])}. "
             "Use gene sets of the same organism and kind of id, or name a column of var with gene_symbols=."
         )
     return column, ids

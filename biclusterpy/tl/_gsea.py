@@ -47,7 +47,8 @@ def gsea(
     Benjamini-Hochberg within each bicluster. Genes are ranked by their score, or else their factor; down genes come
     last. A gene counts once, with its strongest probe, and ties are broken at random.
 
-    Read the analysis with `get.enrichment`, whose `genes` and `overlap` are then those of the leading edge.
+    The analysis goes to `uns[key]["enrichment"][name]`. Read it with `get.enrichment`, whose `genes` and `overlap`
+    are then those of the leading edge.
 
     Parameters
     ----------

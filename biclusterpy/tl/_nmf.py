@@ -56,7 +56,7 @@ def nmf(
     beta
         The sparsity penalty of SNMF/R, above 0.
     n_init
-        Starts, of which the one with the lowest loss is kept. The first is NNDSVD and the others are random.
+        Starts, of which the one with the lowest loss is kept. The first comes from the SVD, and the others are random.
     {fitting}
 
     References
