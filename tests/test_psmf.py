@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 import biclusterpy as bc
+from biclusterpy._core import working_sample
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.matrix import LocalMatrix
 from biclusterpy._core.sparse_biclusters import place_psmf
@@ -138,6 +139,31 @@ def test_genes_seen_in_one_cell_do_not_own_the_factors(method):
     result = fit(method, sparse.csr_array(np.log1p(np.hstack([markers, strays]), dtype=float)), 4)
     result.adata.obs["kind"] = kinds.astype(str)
     assert bc.metrics.match_score(result.adata, "kind", method) > 0.95
+
+
+@both
+def test_a_gene_ranks_by_its_likeness_to_the_profile_and_not_by_weights_that_cancel(method):
+    rng, first, second = np.random.default_rng(0), np.arange(40) < 10, (np.arange(40) >= 10) & (np.arange(40) < 14)
+    shapes = np.repeat([first | second, first, -1.0 * first, second], [100, 100, 20, 3], axis=0).T
+    x = shapes + rng.normal(0, 0.03, shapes.shape)
+    result = fit(method, x, 2)
+    assert result.var_members[-3:].all()  # as the difference of the two factors
+    cosines = (x / np.linalg.norm(x, axis=0)).T @ (result.obs_factors / np.linalg.norm(result.obs_factors, axis=0))
+    np.testing.assert_allclose(result.score, np.maximum(cosines * result.direction, 0), atol=1e-4)
+    assert not {"220", "221", "222"} & {gene for label in "01" for gene in bc.get.genes(result.adata, label, n=100)}
+
+
+@both
+def test_an_atlas_starts_from_a_sample_of_its_rows_and_finds_the_same_links(method, monkeypatch):
+    adata = planted(n_samples=1500)
+    adata.X[1:, :5] = 0  # constant in the sample
+    whole = fit(method, adata.copy(), 8)
+    monkeypatch.setattr(working_sample, "MOST_VALUES", 0)
+    monkeypatch.setattr(working_sample, "FEWEST_ROWS", 200)
+    sampled = fit(method, adata, 8)
+    (order, likeness), (whole_order, _) = matched(sampled), matched(whole)
+    assert likeness.min() > 0.99
+    assert (sampled.var_members[5:, order] == whole.var_members[5:, whole_order]).mean() > 0.99
 
 
 @both

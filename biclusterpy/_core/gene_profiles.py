@@ -72,12 +72,16 @@ class GeneProfiles:
     def regress(self, precision: Array, weighted: Array) -> Factors:
         """The profiles that solve `profiles @ precision = genes @ weighted`; `weighted` is G × C. One pass."""
         right, inverse = Operand(self.padded(weighted / self._divisor)), np.linalg.inv(precision)
-        return self._measure(lambda block: (product(block, right) @ inverse).astype(np.float32))
+        return self._derive(lambda block: (product(block, right) @ inverse).astype(np.float32))
 
     def pick(self, genes: Array) -> Factors:
         """Single genes as profiles. One pass."""
         columns, divisor = np.flatnonzero(self.tested)[genes], self._divisor[genes].T
-        return self._measure(lambda block: dense(block[:, columns]) / divisor)
+        return self._derive(lambda block: dense(block[:, columns]) / divisor)
+
+    def measure(self, profiles: Array) -> Factors:
+        """Given profiles with their overlaps. One pass."""
+        return Factors(profiles, self.matrix.transposed_dot(profiles / self.n_samples)[self.tested] / self._divisor)
 
     def padded(self, values: Array, fill: float = 0) -> Array:
         """Rows for the constant genes too."""
@@ -87,7 +91,7 @@ class GeneProfiles:
     def _whole(self) -> Block | None:
         return self.matrix.rows() if self.n_samples <= ONE_BLOCK_SAMPLES else None
 
-    def _measure(self, profiles_of: Callable[[Block], Array]) -> Factors:
+    def _derive(self, profiles_of: Callable[[Block], Array]) -> Factors:
         n_samples = self.n_samples
 
         def visit(block: Block) -> Parts:

@@ -113,12 +113,21 @@ def _as_biclusters(genes: GeneProfiles, fit: _Fit, n_factors: int) -> Biclusters
         profiles,
         weights,
         direction=np.sign(weights),
-        score=contributions.take(order, 1),
+        score=_resemblance(genes, profiles, weights),
         slots=np.append(order.argsort(), -1)[slots],
         model=model,
         table={"threshold": thresholds},
         diagnostics=fit.diagnostics | {"constant_levels": constant_levels(genes.matrix.summary)},
     )
+
+
+def _resemblance(genes: GeneProfiles, profiles: Array, weights: Array) -> Array:
+    """The cosine of each member with its profile, in the direction of its weight. One pass.
+
+    Contributions would rank first the genes whose large weights cancel, and which resemble neither factor.
+    """
+    cosines = genes.measure(profiles).normalized().overlaps
+    return np.maximum(genes.padded(cosines) * np.sign(weights), 0)
 
 
 def _posterior_profiles(matrix: Matrix, weights: Array, noise: Array) -> Array:

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from biclusterpy._core.arrays import Array
-from biclusterpy._core.gene_profiles import Factors
+from biclusterpy._core.gene_profiles import Factors, GeneProfiles
+from biclusterpy._core.matrix import pad_rows
 from biclusterpy._core.parallel import checkpoint
 from biclusterpy._core.smf import choose_links, fit_profiles
-from biclusterpy._core.sparse_model import SparseModel
+from biclusterpy._core.sparse_model import Links, SparseModel
+from biclusterpy._core.working_sample import sample_size, working_sample
 from biclusterpy._settings import progress
 
 STEPS_OF_ROUNDS = (2, 2, 2, 2, 3)
@@ -21,6 +23,20 @@ OVERSHOOT = 0.8
 
 
 def start_factors(model: SparseModel, rng: np.random.Generator) -> Factors:
+    """The start of an atlas is found on a sample of its rows, and carried over by one pass."""
+    genes = model.genes
+    if genes.n_samples <= sample_size(genes.matrix, model.n_factors):
+        return _unmix(model, rng)
+    sampled = replace(model, genes=GeneProfiles(working_sample(genes.matrix, rng, model.n_factors)))
+    if sampled.genes.n_genes < model.n_factors:
+        return _unmix(model, rng)
+    links, seen = choose_links(sampled, _unmix(sampled, rng)), sampled.genes.tested[genes.tested]
+    return fit_profiles(
+        model, Links(pad_rows(links.slots, seen, -1), pad_rows(links.weights, seen), pad_rows(links.noise, seen, 1))
+    )
+
+
+def _unmix(model: SparseModel, rng: np.random.Generator) -> Factors:
     """Cluster the genes with one factor each, then let them take two."""
     model = replace(model, prior=np.array([2 / 3, 1 / 3])[: len(model.prior)], regularize=True)
     factors = _cluster(replace(model, prior=np.ones(1)), rng)
