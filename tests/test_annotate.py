@@ -30,6 +30,7 @@ def annotated(tmp_path):
         "Exported,today\n\n#sample,drug,dose\nNA,None,3\n01,aspirin,1.5\n01,aspirin,1.5\nwt-2,aspirin\n",
         "sample,drug,dose\nna,None,3\n1,aspirin,1.5\nWT.2,aspirin,\n",
         "sample,drug,dose\nNA,None,3\nX01,aspirin,1.5\nbam/wt-2.sorted.bam,aspirin,\n",
+        "Project,Liver,2020\n\nSample ID,drug,dose\nNA,None,3\n01,aspirin,1.5\nwt-2,aspirin,\n",
         "sample,wt-2,NA,01\ndrug,aspirin,None,aspirin\ndose,,3,1.5\n",
     ],
 )
@@ -62,6 +63,23 @@ def test_a_column_of_numbers_does_not_outbid_the_names(annotated):
     assert obs["group"].tolist() == ["a", "b", "c"]
 
 
+@pytest.mark.parametrize("first", ["", "X", "replicate"])
+def test_numbered_samples_are_not_matched_to_row_numbers(annotated, first):
+    assert annotated(f"{first},sample,group\n1,3,c\n2,1,a\n3,2,b\n", "123")["group"].tolist() == ["a", "b", "c"]
+
+
+def test_two_columns_that_name_the_samples_differently(annotated):
+    with pytest.raises(ValueError, match=r"'tumour' and 'normal' .* both name"):
+        annotated("tumour,normal,group\na,b,x\nb,a,y\n", "ab")
+    assert annotated("partner,sample,group\na,b,x\nb,a,y\n", "ab")["group"].tolist() == ["y", "x"]
+
+
+def test_barcodes_without_their_suffix(annotated):
+    first, second = "AAACATACAACCAC", "AAACATTGAGCTAC"
+    obs = annotated(f",type\n{second},B\n{first},T\n", [f"{first}-1", f"{second}-1"])
+    assert obs["type"].tolist() == ["T", "B"]
+
+
 def test_ids_stay_text(annotated):
     assert annotated("sample,patient\n01,007\nwt-2,7\nNA,12\n")["patient"].tolist() == ["007", "7", "12"]
 
@@ -71,6 +89,8 @@ def test_slips_of_typing_are_pointed_out(annotated):
         annotated("sample,type\n01,AML\nwt-2,aml\nNA,ALL\n")
     with pytest.warns(UserWarning, match="'about 40' among its numbers"):
         annotated("sample,age\na,1\nb,2\nc,3\nd,about 40\n", "abcd")
+    with pytest.warns(UserWarning, match=r"'1\.500' in the annotation 'reads' is read as a fraction"):
+        annotated("sample;reads\na;1.500\nb;900\n", "ab")
 
 
 @pytest.mark.parametrize(
@@ -79,6 +99,8 @@ def test_slips_of_typing_are_pointed_out(annotated):
         ("sample,group\nx,a\ny,b\n", "data has '01'.*has 'x', 'y'"),
         ("sample,group\n01,a\n01,b\n", "differ for the same sample: '01'"),
         ("sample,group\n01,a,b\nNA,b\nwt-2,c\n", "line 2: 3 cells"),
+        ("sample,group,age\n01,wild,1\nNA,wild,2\nwt-2,wi", "line 4: .*cut off"),
+        ('sample,group,age\n01,"wild,1\nNA,wild,2\nwt-2,wild,3\n', "line 2: .*quotation mark"),
         ("sample\n01\nNA\n", "no annotations"),
     ],
 )
@@ -102,7 +124,14 @@ def test_a_platform_gives_probes_their_symbols(tmp_path):
     (tmp_path / "counts.csv").write_text("id,a,b\n20,1,2\nENSG00000141510.7,3,4\n22,5,6\n")
     (tmp_path / "platform.annot").write_text(
         "^Annotation\n!Annotation_date = today\n#ID = ID from Platform data table\n!platform_table_begin\n"
-        "ID\tGene title\tGene symbol\n22\t\t---\nENSG00000141510\tp53, a protein\tTP53\n20\tmyc\tMYC\n!platform_table_end\n"
+        "ID\tGene title\tGene symbol\n22\t\t---\nENSG00000141510\tp53, a protein\tTP53\n20\tmyc\tMYC\n"
+        "!platform_table_end\n"
     )
     adata = bc.io.read(tmp_path / "counts.csv", gene_annotations=tmp_path / "platform.annot")
     assert adata.var["symbol"].tolist() == ["MYC", "TP53", ""]
+
+
+@pytest.mark.filterwarnings("error")
+def test_hundreds_of_columns(annotated):
+    table = pd.DataFrame(np.arange(900.0).reshape(3, -1), ["01", "wt-2", "NA"]).add_prefix("c")
+    np.testing.assert_array_equal(annotated(table[::-1].to_csv()), table)

@@ -179,7 +179,7 @@ def test_anndata_files(tmp_path, suffix, kind, backed):
     adata = bc.io.read(path, backed=backed)
     np.testing.assert_array_equal(sparse.csr_matrix(adata.layers["twice"][:]).toarray(), 2 * values)
     on_disk = not (sparse.issparse(adata.X) or isinstance(adata.X, np.ndarray))
-    assert on_disk == (backed and kind is not sparse.csc_matrix)
+    assert on_disk == backed
 
 
 def test_h5ad_beyond_memory_is_refused(tmp_path):
@@ -210,6 +210,14 @@ def test_gmt(saved):
     assert sets.descriptions == {"a, b": "about", "c": ""}
 
 
+def test_gmt_with_weights_or_without_descriptions(saved):
+    assert bc.io.read_gene_sets(saved("x.gmt", "a\t\tTP53,1.0\tMYC,1.0\n")) == {"a": ["TP53", "MYC"]}
+    with pytest.warns(UserWarning, match="genes in its second column"):
+        bc.io.read_gene_sets(saved("x.gmt", "a\tTP53\tMYC\nb\tMYC\tTP53\tJUN\n"))
+    with pytest.raises(ValueError, match="a column for each set"):
+        bc.io.read_gene_sets(saved("x.gmx", "a\tb\tc\nna\tna\tna\nTP53\tMYC\tJUN\n"))
+
+
 def test_gaf_leaves_out_negations(saved):
     def line(symbol, qualifier, term):
         return "\t".join(["DB", "id", symbol, qualifier, term, *"-" * 10, "", ""]) + "\n"
@@ -231,6 +239,7 @@ def test_gaf_leaves_out_negations(saved):
         ("a,about,TP53\n", "line 1: .*tabs"),
         ("a\t\tTP53\na\t\tMYC\n", "line 2: a different set"),
         ("a\tTP53\nb\tMYC\n", "third column"),
+        ('a\t"about\tTP53\nb\t\tMYC\n', "line 1"),
         ("\n", "no gene sets"),
     ],
 )

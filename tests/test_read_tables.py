@@ -188,7 +188,8 @@ def test_htseq_count_has_no_header(read):
 
 
 def test_missing_values(read):
-    adata = read("gene,a,b,c\nA,NA,1,\nB,2,#N/A,NA\nC, NaN ,3,\n")
+    with pytest.warns(UserWarning, match="no values at all: 'c'"):
+        adata = read("gene,a,b,c\nA,NA,1,\nB,2,#N/A,NA\nC, NaN ,3,\n")
     np.testing.assert_array_equal(adata.X, [[np.nan, 2, np.nan], [1, np.nan, 3], [np.nan] * 3])
 
 

@@ -5,14 +5,18 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 
 from biclusterpy._arguments import listing
+from biclusterpy._core.arrays import Array
 from biclusterpy._select import require_anndata
 from biclusterpy._settings import inform
-from biclusterpy._store import detach
+from biclusterpy._store import detach, result_keys
+from biclusterpy.io._headings import heads_names
 from biclusterpy.io._labels import is_cls, read_cls, read_records
 from biclusterpy.io._names import gene_notes, typed_table
 from biclusterpy.io._text import PathLike, existing
@@ -50,16 +54,15 @@ def annotate(adata: AnnData, path: PathLike) -> None:
     require_anndata(adata)
     path = existing(path)
     if is_cls(path):
-        table = {"label": read_cls(path)}
-        if len(table["label"]) != adata.n_obs:
-            raise ValueError(f"{path} labels {len(table['label'])} samples, but the data has {adata.n_obs}.")
+        labels = read_cls(path)
+        if len(labels) != adata.n_obs:
+            raise ValueError(f"{path} labels {len(labels)} samples, but the data has {adata.n_obs}.")
+        table = pd.DataFrame({"label": labels})
     else:
         # A GEO series names its samples by accession, and their authors name them by title.
         aliases = [adata.obs["title"].astype(str).tolist()] if "title" in adata.obs else []
         table = typed_table(_join(path, "samples", adata.obs_names.tolist(), aliases), adata.obs_names)
-    detach(adata)
-    for name, column in table.items():
-        adata.obs[name] = getattr(column, "values", column)
+    _add_columns(adata, "obs", table)
 
 
 def annotate_genes(adata: AnnData, path: PathLike) -> None:
@@ -90,18 +93,34 @@ def annotate_genes(adata: AnnData, path: PathLike) -> None:
     names = list(adata.var.get("original_name", adata.var_names))
     unversioned = [re.sub(r"^(ENS\w+)\.\d+$", r"\1", name) for name in names]
     table = gene_notes(_join(existing(path), "genes", names, [unversioned]), adata.var_names)
+    _add_columns(adata, "var", table)
+
+
+def _add_columns(adata: AnnData, axis: str, table: pd.DataFrame) -> None:
+    """All at once, since a clinical table may have hundreds. The column of a stored result is not replaced."""
     detach(adata)
-    for name, column in table.items():
-        adata.var[name] = column
+    present = getattr(adata, axis)
+    table = table.rename(columns={key: f"{key}_annotation" for key in result_keys(adata)}).set_axis(present.index)
+    setattr(adata, axis, pd.concat([present.drop(columns=table.columns, errors="ignore"), table], axis=1))
+
+
+class Match(NamedTuple):
+    """A column of a table against one spelling of the data's names."""
+
+    key: int
+    names: list[str]
+    found: Array  # for each name its record, or -1
+    merit: tuple[int, ...]
 
 
 def _join(path: Path, what: str, names: list[str], aliases: list[list[str]]) -> list[tuple[str, list[str]]]:
     """The table's other columns, in the order of `names`."""
     records = read_records(path)
-    key, spelled, found = _best_match(records, [names, *aliases])
-    if 1 < np.count_nonzero(_match(names, records[0]) >= 0) > np.count_nonzero(found >= 0):  # a column for each name
+    best, *rivals = _best_matches(records, [names, *aliases])
+    if 1 < np.count_nonzero(_match(names, records[0]) >= 0) > best.merit[0]:  # a column for each name
         records = [list(record) for record in zip(*records, strict=True)]
-        key, spelled, found = _best_match(records, [names])
+        best, *rivals = _best_matches(records, [names])
+    key, found = best.key, best.found
     if not (found > 0).any():
         raise ValueError(
             f"No column of {path} names the {what} of the data. The data has {listing(names, most=3)}; "
@@ -109,19 +128,17 @@ def _join(path: Path, what: str, names: list[str], aliases: list[list[str]]) -> 
         )
     if len(records[0]) < 2:
         raise ValueError(f"{path} has names, but no annotations. Separate its columns with commas or tabs.")
+    # Details of the study may stand above the header.
+    above = records[: found[found >= 0].min()]
+    header = next((record for record in above if heads_names(record[key])), (above or [["label"] * len(records[0])])[0])
     if what == "samples":
+        if rival := next((match for match in rivals if (match.found != found).any()), None):
+            raise ValueError(
+                f"The columns {header[key]!r} and {header[rival.key]!r} of {path} both name the samples, but "
+                "differently. Head the right one, and no other, 'sample'."
+            )
         _refuse_conflicts(path, records, key, found)
-    if unmatched := [name for name, at in zip(names, found, strict=True) if at < 0]:
-        warnings.warn(
-            f"{len(unmatched):,} of {len(names):,} {what} are not in {path}: {listing(unmatched)}.", stacklevel=3
-        )
-    if inexact := [
-        (name, records[at][key])
-        for name, at in zip(spelled, found, strict=True)
-        if at >= 0 and records[at][key] != name
-    ]:
-        inform(f"{len(inexact):,} {what} are spelled differently in {path}, as {inexact[0][0]!r} is {inexact[0][1]!r}.")
-    header = ["label"] * len(records[0]) if (found == 0).any() else records[0]
+    _report(path, what, names, best, [record[key] for record in records])
     return [
         (heading, [records[at][column] if at >= 0 else "" for at in found])
         for column, heading in enumerate(header)
@@ -129,21 +146,34 @@ def _join(path: Path, what: str, names: list[str], aliases: list[list[str]]) -> 
     ]
 
 
-def _best_match(records: list[list[str]], spellings: list[list[str]]) -> tuple[int, list[str], np.ndarray]:
-    """The column and the spelling with most matches, and each name's record or -1."""
-    best = 0, spellings[0], np.full(len(spellings[0]), -1)
+def _best_matches(records: list[list[str]], spellings: list[list[str]]) -> list[Match]:
+    """Those that find most names. Samples called 1, 2, 3 also match row numbers, so headings break ties."""
+    matches: list[Match] = []
     for loose in (False, True):
         for key, cells in enumerate(zip(*records, strict=True)):
-            for names in spellings:
+            counts_rows = all(cell == str(number) for number, cell in enumerate(cells[1:], 1))
+            for rank, names in enumerate(spellings):
                 found = _match(names, cells, loose)
-                if np.count_nonzero(found >= 0) > np.count_nonzero(best[2] >= 0):
-                    best = key, names, found
-                if (best[2] >= 0).all():
-                    return best
-    return best
+                named = heads_names(cells[0]) or not (cells[0] or counts_rows)
+                merit = (int(np.count_nonzero(found >= 0)), not loose, -rank, named)
+                matches.append(Match(key, names, found, merit))
+        most = max(match.merit for match in matches)
+        if most[0] == len(spellings[0]):
+            break
+    return [match for match in matches if match.merit == most]
 
 
-def _match(names: Sequence[str], cells: Sequence[str], loose: bool = False) -> np.ndarray:
+def _report(path: Path, what: str, names: list[str], match: Match, cells: list[str]) -> None:
+    if unmatched := [name for name, at in zip(names, match.found, strict=True) if at < 0]:
+        warnings.warn(
+            f"{len(unmatched):,} of {len(names):,} {what} are not in {path}: {listing(unmatched)}.", stacklevel=4
+        )
+    pairs = [(name, cells[at]) for name, at in zip(match.names, match.found, strict=True) if at >= 0]
+    if inexact := [(name, cell) for name, cell in pairs if name != cell]:
+        inform(f"{len(inexact):,} {what} are spelled differently in {path}, as {inexact[0][0]!r} is {inexact[0][1]!r}.")
+
+
+def _match(names: Sequence[str], cells: Sequence[str], loose: bool = False) -> Array:
     position = {cell: at for at, cell in reversed(list(enumerate(cells))) if cell}
     found = np.array([position.get(name, -1) for name in names], int)
     if loose:
@@ -156,13 +186,13 @@ def _match(names: Sequence[str], cells: Sequence[str], loose: bool = False) -> n
 
 
 def _loosely(name: str) -> str:
-    """What is left of a name after R, a spreadsheet or an aligner has had it. CD4+ and CD4- stay apart."""
-    name = re.sub(r"^X(?=\d)", "", _ALIGNMENT.sub("", name))
+    """What is left of a name after R, Seurat, a spreadsheet or an aligner has had it. CD4+ and CD4- stay apart."""
+    name = re.sub(r"^X(?=\d)|(?<=[ACGT]{14})[-.]1$", "", _ALIGNMENT.sub("", name))
     name = re.sub(r"(?<=\w)[-._ ](?=\w)", " ", name)
     return re.sub(r"(?<!\d)0+(?=\d)", "", name).casefold()
 
 
-def _refuse_conflicts(path: Path, records: list[list[str]], key: int, found: np.ndarray) -> None:
+def _refuse_conflicts(path: Path, records: list[list[str]], key: int, found: Array) -> None:
     used = {records[at][key]: records[at] for at in found if at >= 0}
     if clashing := {record[key] for record in records if used.get(record[key], record) != record}:
         raise ValueError(

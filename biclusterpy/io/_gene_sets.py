@@ -1,25 +1,29 @@
 """Gene sets from GMT and GAF files."""
 
 import csv
+import re
+import warnings
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 
-from biclusterpy.io._grid import clean
 from biclusterpy.io._text import PathLike, bare_name, existing, read_utf8
 
 GAF_COLUMNS = 15
 
 
 class GeneSets(dict[str, list[str]]):
-    """A dict from each term to its genes, with the terms' `descriptions` beside it."""
+    """A dict from each term to its genes, with the terms' `descriptions` and the collection's `name` beside it."""
 
     def __init__(
         self,
         sets: Mapping[str, list[str]] | Iterable[tuple[str, list[str]]] = (),
         descriptions: Mapping[str, str] | None = None,
+        name: str = "gene_sets",
     ) -> None:
         super().__init__(sets)
         self.descriptions = dict(descriptions or {})
+        self.name = name
 
     def __repr__(self) -> str:
         return f"GeneSets with {len(self):,} terms"
@@ -47,13 +51,20 @@ def read_gene_sets(path: PathLike) -> GeneSets:
     {'T cell': ['CD3E', 'CD2']}
     """
     path = existing(path)
+    if bare_name(path).suffix.lower() == ".gmx":
+        raise ValueError(f"{path} has a column for each set. Transpose it, and save it as .gmt.")
     text = read_utf8(path).decode()
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     is_gaf = bare_name(path).suffix.lower() == ".gaf" or text.lstrip().startswith("!gaf-version")
     sets = _gaf(path, lines) if is_gaf else _gmt(path, lines)
     if not sets:
         raise ValueError(f"{path} holds no gene sets.")
+    sets.name = collection_name(path)
     return sets
+
+
+def collection_name(path: PathLike) -> str:
+    return re.sub(r"(?i)(?<=.)\.(gmt|gaf)(\.\w+)?$", "", Path(path).name)
 
 
 def _gmt(path: Path, lines: list[tuple[int, str]]) -> GeneSets:
@@ -62,17 +73,22 @@ def _gmt(path: Path, lines: list[tuple[int, str]]) -> GeneSets:
         cells = _cells(line)
         if not any(cells) or (line.startswith("#") and not any(cells[2:])):
             continue
-        if len(cells) < 2 or not cells[0]:
+        if len(cells) < 2 or not cells[0] or "\t" in cells[-1]:
             raise ValueError(
                 f"{path}, line {number}: expected a set's name, its description and its genes, separated by tabs, "
                 f"as in a GMT file; found {line[:40]!r}."
             )
-        genes = list(dict.fromkeys(filter(None, cells[2:])))
+        # Files from Enrichr give each gene a weight.
+        genes = list(dict.fromkeys(gene.removesuffix(",1.0") for gene in cells[2:] if gene))
         if set(sets.setdefault(cells[0], genes)) != set(genes):
             raise ValueError(f"{path}, line {number}: a different set is called {cells[0]!r} already. Rename one.")
         sets.descriptions[cells[0]] = cells[1]
     if sets and not any(sets.values()):
         raise ValueError(f"{path} lists no genes. In a GMT file they start in the third column, after a description.")
+    # The targets of a regulator may have its name as both name and description.
+    seconds = {text for term, text in sets.descriptions.items() if text != term}
+    if 2 * len(seconds.intersection(chain(*sets.values()))) > len(sets):
+        warnings.warn(f"{path} has genes in its second column, which is read as descriptions.", stacklevel=3)
     return sets
 
 
@@ -94,4 +110,4 @@ def _gaf(path: Path, lines: list[tuple[int, str]]) -> GeneSets:
 
 
 def _cells(line: str) -> list[str]:
-    return list(map(clean, next(csv.reader([line], delimiter="\t"))))
+    return list(map(str.strip, next(csv.reader([line], delimiter="\t"))))

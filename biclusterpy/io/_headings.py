@@ -38,6 +38,11 @@ def heads_ids(heading: str) -> bool:
     return bool(_ID.fullmatch(squeezed(heading)) or _ID_SUFFIX.search(heading))
 
 
+def heads_names(heading: str) -> bool:
+    """Whether it announces the names in a table of annotations."""
+    return bool(re.fullmatch(r"sample(id|name)?s?|id|name", squeezed(heading)))
+
+
 def heads_numbering(heading: str) -> bool:
     """Whether whole numbers below it name or count the rows."""
     return bool(_NUMBERING.fullmatch(squeezed(heading)) or _ID_SUFFIX.search(heading))

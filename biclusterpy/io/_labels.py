@@ -81,6 +81,9 @@ def read_records(path: Path) -> list[list[str]]:
         raise ValueError(f"{path} is empty.")
     width = widths.most_common(1)[0][0]
     rows = [row for row in rows if not REMARK.match(row.cells[0]) or (len(row.cells) == width and any(row.cells[1:]))]
+    last = rows[-1]
+    if len(last.cells) < max(width, len(rows[0].cells)) and grid.content.count(b"\n", last.start, last.end) != 1:
+        raise grid.error(last.line, "this row is incomplete. The file is cut off, or a quotation mark is never closed.")
     for row in rows:
         if any(row.cells[width:]):
             raise grid.error(

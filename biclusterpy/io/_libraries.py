@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from biclusterpy._arguments import as_list
 from biclusterpy._settings import inform
-from biclusterpy.io._gene_sets import GeneSets, read_gene_sets
+from biclusterpy.io._gene_sets import GeneSets, collection_name, read_gene_sets
 
 GeneSetsLike: TypeAlias = Mapping[Any, Iterable[Any]] | str | os.PathLike[str]
 
@@ -35,9 +35,7 @@ def load_gene_sets(source: GeneSetsLike) -> GeneSets:
 
 def source_name(source: GeneSetsLike) -> str:
     """A short name for the gene sets, without the folders of a path."""
-    if isinstance(source, Mapping):
-        return "gene_sets"
-    return re.sub(r"(?i)(?<=.)\.(gmt|gaf)(\.\w+)?$", "", Path(source).name)
+    return getattr(source, "name", "gene_sets") if isinstance(source, Mapping) else collection_name(source)
 
 
 def _enrichr_library(name: str) -> GeneSets:
@@ -58,4 +56,6 @@ def _enrichr_library(name: str) -> GeneSets:
                 f"{name!r} is not a file, and could not be downloaded from Enrichr ({type(error).__name__}). "
                 "If this machine is offline, pass the path of a GMT file, or 'go_bp', which is bundled."
             ) from error
-    return read_gene_sets(cached)
+    library = read_gene_sets(cached)
+    library.name = name
+    return library

@@ -14,7 +14,7 @@ from anndata.utils import make_index_unique
 from biclusterpy._arguments import listing
 from biclusterpy._core.arrays import Array
 from biclusterpy.io._headings import squeezed
-from biclusterpy.io._numbers import MISSING, decimal_mark, to_numbers
+from biclusterpy.io._numbers import MISSING, ambiguous, decimal_mark, to_numbers
 
 Columns = Iterable[tuple[str, Sequence[str] | Array]]
 
@@ -86,8 +86,12 @@ def _named(columns: Columns) -> Iterable[tuple[str, Sequence[str] | Array]]:
 def _typed(name: str, cells: list[str]) -> Array | pd.Categorical:
     # A leading zero or sixteen digits mark an id.
     if not any(re.fullmatch(r"0\d+|\d{16,}", cell) for cell in cells):
+        mark = decimal_mark(cells)
+        if mark is None and (cell := ambiguous(cells)):
+            reading = "text" if "," in cell else "a fraction"
+            warnings.warn(f"{cell!r} in the annotation {name!r} is read as {reading}, not as thousands.", stacklevel=2)
         try:
-            return to_numbers(pa.array(cells, pa.string()), decimal_mark(cells), pa.float64()).to_numpy(False).copy()
+            return to_numbers(pa.array(cells, pa.string()), mark, pa.float64()).to_numpy(False).copy()
         except pa.ArrowInvalid:
             _warn_of_slips(name, sorted(set(cells) - MISSING))
     levels = pd.Index(sorted(set(cells) - MISSING), dtype=object)

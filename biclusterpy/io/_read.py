@@ -1,11 +1,12 @@
 """One reader for every kind of expression file."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
 from anndata import AnnData
 
-from biclusterpy._arguments import one_of
+from biclusterpy._arguments import listing, one_of
 from biclusterpy._settings import inform
 from biclusterpy.io._annotate import annotate, annotate_genes
 from biclusterpy.io._formats import is_geo, read_gct, read_geo, read_res
@@ -75,13 +76,21 @@ def read(
         adata = read_10x_folder(path)
     else:
         adata = _read_table(path, genes_in, decimal, sheet)
-        if np.isnan(adata.X.min(initial=0)):
-            inform(f"Missing values in {path}: {np.isnan(adata.X).sum():,} of {adata.X.size:,}.")
+        _report_missing(path, adata)
     if annotations is not None:
         annotate(adata, annotations)
     if gene_annotations is not None:
         annotate_genes(adata, gene_annotations)
     return adata
+
+
+def _report_missing(path: Path, adata: AnnData) -> None:
+    if not np.isnan(adata.X.min(initial=0)):
+        return
+    missing = np.isnan(adata.X).sum(1)
+    inform(f"Missing values in {path}: {missing.sum():,} of {adata.X.size:,}.")
+    if len(empty := adata.obs_names[missing == adata.n_vars]):
+        warnings.warn(f"{path} has samples with no values at all: {listing(empty)}.", stacklevel=3)
 
 
 def _read_table(path: Path, genes_in: str | None, decimal: str | None, sheet: str | None) -> AnnData:

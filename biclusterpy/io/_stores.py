@@ -47,16 +47,9 @@ def read_store(path: Path, root: Any, backed: bool) -> AnnData:
         require_memory(stored_bytes(root), f"Reading {path}", "Pass backed=True to leave the matrices on disk.")
         return read_zarr(path) if path.is_dir() else read_h5ad(path)
     parts = {name: read_elem(root[name]) for name in ANNOTATIONS if name in root}
-    layers = {name: _on_disk(path, root["layers"][name]) for name in root.get("layers", [])}
-    return AnnData(_on_disk(path, root["X"]) if "X" in root else None, layers=layers, **parts)
+    layers = {name: _on_disk(root["layers"][name]) for name in root.get("layers", [])}
+    return AnnData(_on_disk(root["X"]) if "X" in root else None, layers=layers, **parts)
 
 
-def _on_disk(path: Path, element: Any) -> Any:
-    if hasattr(element, "shape"):
-        return element
-    matrix = sparse_dataset(element)
-    if matrix.format == "csr":
-        return matrix
-    job = f"{path} lies on disk gene by gene (CSC) and cannot be streamed; loading it"
-    require_memory(2 * stored_bytes(element), job, "Save it as CSR.")
-    return matrix.to_memory().tocsr()
+def _on_disk(element: Any) -> Any:
+    return element if hasattr(element, "shape") else sparse_dataset(element)
