@@ -1,7 +1,8 @@
 """Session-wide settings, and the messages and progress bars that they govern."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -25,12 +26,14 @@ class Settings:
 
 
 settings = Settings()
+# The command line puts its flags in the place of the arguments that a note names.
+wording: ContextVar[Callable[[str], str]] = ContextVar("wording", default=str)
 
 
 def inform(message: str) -> None:
     """Tell the user something that was assumed or found."""
     if settings.verbosity > 0:
-        print(message, file=sys.stderr)
+        print(wording.get()(message), file=sys.stderr)
 
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:

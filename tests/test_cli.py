@@ -58,7 +58,7 @@ def members(folder, key="nmf"):
 
 
 def test_from_a_table_to_a_report(cli, data):
-    cli("run counts.tsv --annotations samples.csv --gene-sets sets.gmt -o results/")
+    assert "--option scale=" in cli("run counts.tsv --annotations samples.csv --gene-sets sets.gmt -o results/").err
     assert {file.name for file in Path("results").iterdir()} == set(_results.FILES)
     bc.tl.bicluster(data)
     np.testing.assert_array_equal(members("results", "bicluster"), data.obsm["bicluster_members"])
@@ -68,12 +68,36 @@ def test_from_a_table_to_a_report(cli, data):
     page = Path("results/report.html").read_text("utf-8")
     assert IMAGE in page
     assert "<c>" not in page
+    assert "3 gene sets (sets)" in page
 
 
 def test_options_reach_the_method(cli):
     cli(f"run counts.tsv {NMF} --option loss=kl --option n-init=2 --seed 7 -q")
     params = ad.read_h5ad("results/result.h5ad").uns["nmf"]["params"]
     assert (params["loss"], params["n_init"], params["rng"]) == ("kl", 2, 7)
+
+
+def test_genes_with_gaps_are_left_out_for_a_method_that_cannot_take_them(cli, data):
+    data.X[3, [5, 100]] = np.nan
+    data.to_df().T.to_csv("gaps.csv")
+    assert "Warning: 2 of 200 genes have missing values" in cli(f"run gaps.csv {NMF}").err
+    assert list(ad.read_h5ad("results/result.h5ad").var.query("~nmf_tested").index) == ["g5", "g100"]
+
+
+def test_names_stored_as_nullable_strings(cli, data):
+    data.obs["donor"] = pd.array(data.obs_names, "string")
+    with ad.settings.override(allow_write_nullable_strings=True):
+        data.write_h5ad("cells.h5ad")
+    cli(f"run cells.h5ad {NMF}")
+    assert list(ad.read_h5ad("results/result.h5ad").obs["donor"]) == list(data.obs_names)
+
+
+def test_the_samples_of_one_run_annotate_the_next(cli):
+    cli("run counts.tsv -o first")
+    for number, data in enumerate(["counts.tsv", "first/result.h5ad"]):
+        cli(f"run {data} -a first/samples.tsv -o {number}")
+        table = pd.read_table(f"{number}/samples.tsv")
+        pd.testing.assert_series_equal(table["bicluster_annotation"], table["bicluster"], check_names=False)
 
 
 def test_nothing_is_overwritten_unasked(cli, monkeypatch):
@@ -104,6 +128,8 @@ def test_nothing_is_overwritten_unasked(cli, monkeypatch):
         ("run counts.tsv --method nmf -k 99", "too many"),
         ("run counts.tsv --layer raw", "no layer 'raw'"),
         (f"run counts.tsv {NMF} --option colour=red", "no option 'colour'. It has 'n_factors', 'loss'"),
+        ("run counts.tsv --genes-in sideways", "--genes-in must be one of"),
+        ("run counts.tsv -g sets.gmt --gene-symbols name", "no annotation 'name'"),
         ("run turned.csv", "pass --genes-in columns;"),
         ("report counts.tsv", "not a result"),
     ],
@@ -173,11 +199,12 @@ def test_on_a_cluster(cli, data):
 
     data.X = sparse.csr_matrix(data.X)
     data.write_h5ad("cells.h5ad")
+    ad.AnnData(data.X.tocsc()).write_h5ad("by_gene.h5ad")
     arguments = f"{NMF} --option n_init=1"
     cli(f"run cells.h5ad {arguments} -o local")
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster, set_as_default=False) as client:
-        for name in ["cells.h5ad", "counts.tsv"]:
+        for name in ["cells.h5ad", "by_gene.h5ad", "counts.tsv"]:
             with get_task_stream(client) as tasks:
                 cli(f"run {name} {arguments} --scheduler {cluster.scheduler_address} -o cluster --force")
             assert len({task["worker"] for task in tasks.data}) == 2
@@ -189,7 +216,11 @@ def test_a_signal_while_writing_leaves_the_earlier_result(cli, monkeypatch, numb
     cli(f"run counts.tsv {NMF}")
     before = contents("results")
     monkeypatch.setattr(ad.AnnData, "write_h5ad", lambda *_: signal.raise_signal(number))
-    cli("run counts.tsv --method nmf -k 3 --force", status)
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C
+    try:
+        cli("run counts.tsv --method nmf -k 3 --force", status)
+    finally:
+        signal.signal(signal.SIGINT, inherited)
     assert contents("results") == before
 
 

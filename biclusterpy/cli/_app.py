@@ -106,8 +106,9 @@ def run(
             decimal=decimal,
             sheet=sheet,
         )
+        _steps.check_symbols(adata, gene_symbols)
         with _data.chunked(adata, layer, distributed):
-            _steps.fit(adata, method, n_biclusters, options=options, layer=layer, rng=seed, n_jobs=n_jobs)
+            _steps.fit(adata, method, n_biclusters, options, layer, rng=seed, n_jobs=n_jobs)
     _steps.explain(adata, method, libraries, gene_symbols)
     _results.refuse_overwriting(output, _results.FILES, force)  # another run may have finished meanwhile
     _results.write(adata, method, output, source=data)
@@ -149,9 +150,9 @@ def enrich(
     adata, key, source = _results.reopen(result, key, replacing=output)
     if gene_annotations:
         io.annotate_genes(adata, gene_annotations)
-    for name, sets in libraries.items():
+    for sets in libraries:
         (tl.gsea if gsea else tl.enrich)(
-            adata, sets, key=key, gene_symbols=gene_symbols, **{"name": name + "_gsea" * gsea, **options}
+            adata, sets, key=key, gene_symbols=gene_symbols, **{"name": sets.name + "_gsea" * gsea, **options}
         )
     _results.write(adata, key, output, source)
     _steps.announce(adata, key, output)

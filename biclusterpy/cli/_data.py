@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psutil
 from anndata import AnnData
-from scipy import sparse
 
 from biclusterpy import io
+from biclusterpy._lazy import in_memory
 from biclusterpy._select import open_layer
 from biclusterpy._settings import inform
 from biclusterpy.io._stores import is_store, open_store, stored_bytes
@@ -31,10 +30,6 @@ def load(path: Path, stream: bool | None = None, **reading: Any) -> AnnData:
         f"{'Streaming' if streamed(adata) else 'Read'} {adata.n_obs:,} samples x {adata.n_vars:,} genes from {path}."
     )
     return adata
-
-
-def in_memory(matrix: Any) -> bool:
-    return matrix is None or isinstance(matrix, np.ndarray) or sparse.issparse(matrix)
 
 
 def streamed(adata: AnnData) -> bool:
@@ -75,6 +70,8 @@ def chunked(adata: AnnData, layer: str | None, distributed: bool) -> Iterator[No
     if in_memory(matrix):
         lazy = dask.array.from_array(matrix, chunks, asarray=False, name=False).persist()
     else:
+        if getattr(matrix, "format", None) == "csc":  # can be cut only between genes
+            chunks = (adata.n_obs, max(1, CHUNK_CELLS // adata.n_obs))
         lazy = read_elem_lazy(getattr(matrix, "group", matrix), chunks)
     _put(adata, layer, lazy)
     yield

@@ -8,7 +8,7 @@ from typing import cast
 from anndata import AnnData
 from matplotlib.figure import Figure
 
-from biclusterpy import datasets, get, pl
+from biclusterpy import datasets, get, pl, tl
 from biclusterpy.cli import _results, _steps
 from biclusterpy.io._atomic import atomic_folder
 
@@ -27,8 +27,8 @@ def run_demo(folder: Path | None, force: bool) -> None:
     adata = datasets.all_aml()
     print(f"Acute leukaemia (Golub et al. 1999): {adata.n_obs} samples x {adata.n_vars:,} probes.")
     print("The diagnoses play no part in finding the biclusters.")
-    _steps.fit(adata, KEY, None)
-    _steps.explain(adata, KEY, {"go_bp": datasets.go_bp()})
+    tl.bicluster(adata)
+    _steps.explain(adata, KEY, [datasets.go_bp()])
     _narrate(adata)
     with atomic_folder(folder) as scratch:
         heatmap = cast(Figure, pl.heatmap(adata, KEY, annotations="label").figure)

@@ -1,4 +1,4 @@
-"""Errors and warnings as one line each, in the command line's own words."""
+"""Errors, warnings and notes as one line each, in the command line's own words."""
 
 import os
 import re
@@ -10,12 +10,19 @@ from contextlib import contextmanager
 from io import TextIOWrapper
 from typing import Any
 
+from biclusterpy._settings import wording
+
 DEBUG = "BICLUSTERPY_DEBUG"
 EXPECTED = (ValueError, TypeError, KeyError, OSError, MemoryError, ImportError, RuntimeError)
 # Arguments of the library that have a flag of the same name.
-_ARGUMENT = re.compile(
-    r"\b(genes_in|decimal|sheet|gene_symbols|n_biclusters|layer|key|n_jobs)=(?!None)(?:'([^']*)'|(\d+))?"
-)
+_FLAGS = "genes_in|decimal|sheet|gene_symbols|n_biclusters|layer|key|n_jobs"
+_ARGUMENT = re.compile(rf"\b({_FLAGS})(?:=(?!None)(?:'([^']*)'|(\d+))?|(?= must be))")
+_PHRASES = {
+    "backed=True": "--stream",
+    "Pass scale= ": "Pass --option scale=NAME ",
+    " with mask_var": "",
+    "use tl.bicluster": "use the default method",
+}
 
 
 @contextmanager
@@ -24,6 +31,7 @@ def plain_messages() -> Iterator[None]:
     if isinstance(sys.stdout, TextIOWrapper):  # a name that the terminal cannot show is no reason to fail
         sys.stdout.reconfigure(errors="backslashreplace")
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    worded = wording.set(_one_line)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -35,6 +43,7 @@ def plain_messages() -> Iterator[None]:
         sys.exit(1)
     finally:
         signal.signal(signal.SIGTERM, previous)
+        wording.reset(worded)
 
 
 def describe(error: Exception) -> str:
@@ -53,7 +62,9 @@ def _one_line(message: str) -> str:
         value = f"'{found[2]}'" if found[2] in (".", ",") else found[2] or found[3] or ""
         return f"--{found[1].replace('_', '-')} {value}".strip()
 
-    return " ".join(_ARGUMENT.sub(flag, message).replace("backed=True", "--stream").split())
+    for phrase, instead in _PHRASES.items():
+        message = message.replace(phrase, instead)
+    return " ".join(_ARGUMENT.sub(flag, message).split())
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -5,13 +5,15 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
+import anndata
 import pandas as pd
 from anndata import AnnData
 
 from biclusterpy import io, pl, report
 from biclusterpy._arguments import listing
+from biclusterpy._lazy import in_memory
 from biclusterpy._store import Stored, result_keys
-from biclusterpy.cli._data import in_memory, load, streamed
+from biclusterpy.cli._data import load, streamed
 from biclusterpy.io._atomic import atomic_folder
 from biclusterpy.io._stores import ANNOTATIONS, is_store
 from biclusterpy.io._tables import TABLE_FILES, write_tsv
@@ -55,7 +57,8 @@ def write(adata: AnnData, key: str, folder: Path, source: Path) -> None:
         elif adata.X is None:
             record = {**adata.uns.get(RECORD, {}), **record}
         adata.uns[RECORD] = record
-        adata.write_h5ad(scratch / RESULT)
+        with anndata.settings.override(allow_write_nullable_strings=True):  # as a file written with pandas 3 has them
+            adata.write_h5ad(scratch / RESULT)
 
 
 def write_comparison(table: pd.DataFrame, folder: Path) -> None:

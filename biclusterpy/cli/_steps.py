@@ -7,25 +7,27 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from anndata import AnnData
 
 import biclusterpy
 from biclusterpy import get, tl
 from biclusterpy._arguments import listing
 from biclusterpy._settings import inform
+from biclusterpy._store import result_keys
 from biclusterpy.io._gene_sets import GeneSets
-from biclusterpy.io._libraries import load_gene_sets, source_name
+from biclusterpy.io._libraries import load_gene_sets
 from biclusterpy.metrics._methods import METHODS, run_method
 
 SET_BY_COMMAND = ("adata", "gene_sets", "gene_symbols", "key", "key_added", "layer", "rng", "n_jobs", "copy")
 
 
-def load_libraries(sources: list[str] | None) -> dict[str, GeneSets]:
+def load_libraries(sources: list[str] | None) -> list[GeneSets]:
     """Before the fit, so that a wrong name costs no time."""
-    named = {source_name(source): source for source in sources or []}
-    if len(named) < len(set(sources or [])):
+    libraries = list(map(load_gene_sets, dict.fromkeys(sources or [])))
+    if len({sets.name for sets in libraries}) < len(libraries):
         raise ValueError("Two files of gene sets have the same name, under which both would be stored. Rename one.")
-    return {name: load_gene_sets(source) for name, source in named.items()}
+    return libraries
 
 
 def check_options(function: str, options: Iterable[str], also: Iterable[str] = ()) -> None:
@@ -46,20 +48,43 @@ def check_method(name: str, k: int | None, options: dict[str, Any]) -> None:
         raise ValueError(f"{name} cannot choose the number of biclusters. Give it with -k.")
 
 
-def fit(adata: AnnData, method: str, k: int | None, **arguments: Any) -> None:
+def check_symbols(adata: AnnData, column: str | None) -> None:
+    """Before the fit."""
+    if column is not None and column not in adata.var:
+        raise KeyError(f"The genes have no annotation {column!r}. They have {listing(adata.var.columns)}.")
+
+
+def fit(adata: AnnData, method: str, k: int | None, options: dict[str, Any], layer: str | None, **how: Any) -> None:
     inform(f"Fitting with the method {method!r}.")
-    run_method(adata, method, k, **arguments)
+    if method in adata.obs and method not in result_keys(adata):  # as in an earlier run's table of samples
+        inform(f"The annotation {method!r} becomes '{method}_annotation', since the result takes its name.")
+        adata.obs = adata.obs.rename(columns={method: f"{method}_annotation"})
+    if method != "bicluster" and METHODS[method].takes != "binary":  # those accept missing values
+        options = _without_gaps(adata.layers.get(layer or "X", adata.X), method) | options
+    run_method(adata, method, k, options=options, layer=layer, **how)
 
 
-def explain(adata: AnnData, key: str, libraries: dict[str, GeneSets], gene_symbols: str | None = None) -> None:
+def _without_gaps(matrix: Any, method: str) -> dict[str, Any]:
+    """The option that leaves out the genes of a table with missing values, unless they are most of its genes."""
+    gaps = np.isnan(matrix.sum(0)) if isinstance(matrix, np.ndarray) else np.zeros(1, bool)
+    if not 0 < gaps.mean() < 0.5:
+        return {}
+    warnings.warn(
+        f"{gaps.sum():,} of {len(gaps):,} genes have missing values, which {method} cannot take, and are left out.",
+        stacklevel=2,
+    )
+    return {"mask_var": ~gaps}
+
+
+def explain(adata: AnnData, key: str, libraries: list[GeneSets], gene_symbols: str | None = None) -> None:
     """Test annotations and gene sets. Gene sets that do not fit the data do not cost the user the fit."""
     tl.associate(adata, key=key)
-    for name, sets in libraries.items():
+    for sets in libraries:
         try:
-            tl.enrich(adata, sets, key=key, name=name, gene_symbols=gene_symbols)
+            tl.enrich(adata, sets, key=key, gene_symbols=gene_symbols)
         except ValueError as error:
             warnings.warn(
-                f"No enrichment for {name}. {error} For probes or ids, add their symbols with "
+                f"No enrichment for {sets.name}. {error} For probes or ids, add their symbols with "
                 "`biclusterpy enrich --gene-annotations FILE`.",
                 stacklevel=2,
             )
