@@ -42,7 +42,7 @@ def pixels(ax):
 def outlines(ax):
     """Each as (left, top, right, bottom)."""
     boxes = next(boxes for boxes in ax.collections if boxes.get_gid() == "outlines")
-    return [tuple(int(edge) for edge in path.get_extents().extents) for path in boxes.get_paths()]
+    return [tuple(round(edge) for edge in path.get_extents().extents) for path in boxes.get_paths()]
 
 
 def assert_fits(drawn):

@@ -22,6 +22,7 @@ from biclusterpy.pl._style import DIVERGING, FAINT, INK, MISSING, SMALL, axes, p
 
 MOST_NAMED_GENES = 80
 GENES_IN_ALL, LEAST_GENES = 60, 3
+GUTTER = 0.07  # inches
 # Light enough at 1 for the outlines to show.
 ONES = LinearSegmentedColormap.from_list("ones", ["#f7f7f7", "#4393c3"]).with_extremes(bad=MISSING)
 
@@ -117,25 +118,29 @@ def _draw_values(ax: Axes, shown: Expression, binned: bool) -> None:
 def _mark_biclusters(ax: Axes, rows: Rows, labels: list[str], widths: list[int]) -> None:
     """Outline each run of member rows within its band of genes, and head the band with its label."""
     edges = np.cumsum([0, *widths])
+    inches = _margins.size_in_inches(ax)[0] / edges[-1]
+    # Outlines lie apart, with white between them, so that each plainly belongs to one band.
+    gutter = min(GUTTER, 0.08 * min(widths) * inches)
+    inset = min(0.5 * gutter / inches, 0.45)
     outlines, headers = [], []
-    for inside, left, right in zip((rows.members >= 0.5).T, edges[:-1], edges[1:], strict=True):
+    for inside, left, right in zip((rows.members >= 0.5).T, edges[:-1] + inset, edges[1:] - inset, strict=True):
         runs = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
         outlines += [_box(left, right, top, bottom) for top, bottom in runs]
         headers.append(_box(left, right, 0.04, 0.21))
-    weight = 1.2 if len(outlines) <= 30 else 0.6
+    weight = 1.1 if len(outlines) <= 30 else 0.6
     if len(outlines) > len(labels):
         # Among stacked outlines, a heavy left edge tells the members from the gaps between them.
         (lefts, tops), _, _, (_, bottoms) = np.transpose(outlines, (1, 2, 0))
-        ax.vlines(lefts, tops, bottoms, color=INK, linewidth=3 * weight, clip_on=False, zorder=3)
+        ax.vlines(lefts, tops, bottoms, color=INK, linewidth=2.2 * weight, clip_on=False, zorder=3)
     above = blended_transform_factory(ax.transData, _margins.inches_from(ax, 0, 1))
-    ax.vlines(edges[1:-1], 0, len(rows.bins), color="white", linewidth=weight * (len(labels) <= 30))
+    gutters = [_box(edge - inset, edge + inset, 0, len(rows.bins)) for edge in edges]
     for boxes in (
-        PolyCollection(headers, facecolor=FAINT, edgecolor="white", linewidth=len(labels) <= 30, transform=above),
+        PolyCollection(gutters, facecolor="white", edgecolor="none", zorder=2),
+        PolyCollection(headers, facecolor=FAINT, edgecolor="none", transform=above),
         PolyCollection(outlines, facecolor="none", edgecolor=INK, linewidth=weight, zorder=3, gid="outlines"),
     ):
         boxes.set(clip_on=False, in_layout=False)
         ax.add_collection(boxes, autolim=False)
-    inches = _margins.size_in_inches(ax)[0] / edges[-1]
     centres = (edges[:-1] + edges[1:]) / 2
     prefix = "Bicluster " if min(widths) * inches > 0.85 else ""
     for band in spaced(centres * inches, 0.1 * len(max(labels, key=len))):

@@ -25,6 +25,7 @@ BAR, GAP = 0.13, 0.04  # inches
 LINE = 0.125  # inches that a line of small type needs
 MOST_NAMED_ROWS = 60
 MOST_LEGEND_ENTRIES = 20
+N_STEPS = 3  # in the legend of a column of numbers
 LONGEST_NAME, LONGEST_BELOW, LONGEST_ENTRY = 24, 18, 32  # characters
 SCALE_HEIGHT = 0.8  # inches
 
@@ -51,9 +52,7 @@ def room(rows: Rows, names: Any, table: pd.DataFrame, with_scale: bool) -> tuple
     left = 0.5 + table.shape[1] * (BAR + GAP) + (text_inches(names[rows.order], LONGEST_NAME) if named else 0)
     groups = [values.cat.categories for _, values in table.items() if is_grouping(values)]
     right = max([0.9 * with_scale] + [0.5 + 1.1 * text_inches(texts, LONGEST_ENTRY) for texts in [table, *groups]])
-    lines = [
-        min(values.nunique(), _most_entries(table) + 1) if is_grouping(values) else 3 for _, values in table.items()
-    ]
+    lines = np.minimum(_n_entries(table), _most_entries(table) + 1)
     legend = (SCALE_HEIGHT + 0.3) * with_scale + 0.16 * (sum(lines) + 2 * len(lines))
     return left + right, max(2.2, legend, LINE * len(rows.bins) if named else 4.8)
 
@@ -131,8 +130,14 @@ def draw_legend(ax: Axes, legend: Legend, below_scale: bool) -> None:
             text.set(fontweight="bold", transform=text.get_transform() + over_key)
 
 
+def _n_entries(table: pd.DataFrame) -> list[int]:
+    return [values.nunique() if is_grouping(values) else N_STEPS for _, values in table.items()]
+
+
 def _most_entries(table: pd.DataFrame) -> int:
-    return max(3, MOST_LEGEND_ENTRIES // table.shape[1])
+    """For one column. Those with few groups leave their room to the others."""
+    wanted, caps = _n_entries(table), range(N_STEPS, MOST_LEGEND_ENTRIES + 1)
+    return max((cap for cap in caps if np.minimum(wanted, cap).sum() <= MOST_LEGEND_ENTRIES), default=N_STEPS)
 
 
 def _group_entries(values: pd.Series, colours: list[Any], most: int) -> Legend:
@@ -145,7 +150,7 @@ def _group_entries(values: pd.Series, colours: list[Any], most: int) -> Legend:
 
 def _graded(values: Array, in_rows: Array) -> tuple[Array, Legend]:
     finite = values[np.isfinite(values)]
-    steps = np.unique(np.linspace(finite.min(), finite.max(), 3)) if len(finite) else np.array([])
+    steps = np.unique(np.linspace(finite.min(), finite.max(), N_STEPS)) if len(finite) else np.array([])
     scale = Normalize(*(steps[[0, -1]] if len(steps) else (0, 1)))
     entries = [(f"{step:,.0f}" if abs(step) >= 100 else f"{step:.3g}", ORDERED(scale(step))) for step in steps]
     return ORDERED(scale(np.ma.masked_invalid(in_rows))), entries
