@@ -1,21 +1,16 @@
-"""Dueck et al. (2005) on the tissue atlas: PSMF's memory and speed, and Table 1 with every method.
+"""Dueck et al. (2005) on the tissue atlas: Table 1 with every method, and planted links.
 
-python benchmarks/dueck2005.py [memory] [speed] [links] [table] [--trials 5] [--curve figure3.png]
+python benchmarks/dueck2005.py [links] [table] [--trials 5] [--curve figure3.png]
 """
 
 import argparse
-import tracemalloc
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import pandas as pd
-import psutil
 from anndata import AnnData
 from scipy.optimize import linear_sum_assignment
-from sklearn.decomposition import NMF
-from sklearn.exceptions import ConvergenceWarning
-from timing import best_time, show
+from timing import show
 
 import biclusterpy as bc
 
@@ -77,46 +72,13 @@ def links(trials: int) -> None:
     show(pd.DataFrame(rows).groupby("method").mean(), index=True)
 
 
-def speed() -> None:
-    adata = atlas()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        peer = best_time(lambda: NMF(50, init="nndsvda", random_state=0).fit(adata.X.T))
-    times = {name: best_time(partial(METHODS[name], adata, 50)) for name in ("PSMF (N = 3)", "SMF (N = 3)")}
-    print("The atlas at rank 50; the target for PSMF is a speed-up of 2\n")
-    show(
-        [
-            {"method": name, "seconds": ours, "scikit-learn NMF": peer, "speed-up": peer / ours}
-            for name, ours in times.items()
-        ]
-    )
-
-
-def memory() -> None:
-    rows = []
-    for n_genes in (5_677, 22_709, 90_836):
-        fit = partial(bc.tl.psmf, bc.datasets.sparse_factors(50, n_genes=n_genes), 50)
-        seconds, held = best_time(fit), psutil.Process().memory_info().rss
-        tracemalloc.start()
-        fit()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        rows.append(
-            {"genes": n_genes, "seconds": seconds, "fit, MB": peak // 10**6, "process, MB": (held + peak) // 10**6}
-        )
-    print("PSMF of 55 samples with C = 50; the target is linear growth, and under 1,000 MB at 22,709 genes\n")
-    show([{name: str(value) if isinstance(value, int) else value for name, value in row.items()} for row in rows])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", help="memory, speed, links or table; all if none is named")
+    parser.add_argument("parts", nargs="*", help="links or table; all if none is named")
     parser.add_argument("--trials", type=int, default=5, help="seeds to average over")
     parser.add_argument("--curve", metavar="IMAGE", help="also draw Figure 3 to this file")
     options = parser.parse_args()
     parts = {
-        "memory": memory,
-        "speed": speed,
         "links": partial(links, options.trials),
         "table": partial(table, options.trials),
     }

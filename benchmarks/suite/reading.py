@@ -1,12 +1,6 @@
-"""Reading files beside pandas and scanpy, and the command line's own times.
+"""Reading files beside pandas and scanpy."""
 
-python benchmarks/reading.py [--genes 60000] [--samples 1000]
-"""
-
-import argparse
 import gzip
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -22,6 +16,7 @@ from timing import best_time, show
 
 import biclusterpy as bc
 
+N_GENES, N_SAMPLES = 60_000, {"small": 40, "medium": 200, "large": 1000}
 Case = tuple[str, Path, str, Callable[[Path], object]]
 
 
@@ -55,32 +50,10 @@ def cells(folder: Path, n_genes: int = 20_000, n_cells: int = 10_000) -> Case:
     return f"10x folder, {n_genes:,} × {n_cells:,}", folder, "scanpy.read_10x_mtx", sc.read_10x_mtx
 
 
-def commands(folder: Path) -> list[dict[str, object]]:
-    adata = bc.datasets.all_aml()
-    adata.var[["symbol"]].join(adata.to_df().T).to_csv(folder / "all_aml.csv")
-    adata.obs.to_csv(folder / "samples.csv")
-    rows: list[dict[str, object]] = []
-    for command in ["--help", "run all_aml.csv --annotations samples.csv --gene-sets go_bp -o results --force"]:
-        arguments = [sys.executable, "-m", "biclusterpy", *command.split()]
-        seconds = best_time(partial(subprocess.run, arguments, cwd=folder, check=True, capture_output=True))
-        rows.append({"command": f"biclusterpy {command}", "seconds": seconds})
-    return rows
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--genes", type=int, default=60_000)
-    parser.add_argument("--samples", type=int, default=1000)
-    sizes = parser.parse_args()
-    bc.settings.verbosity = 0
+def reading(options) -> None:
     with tempfile.TemporaryDirectory() as name:
-        rows: list[dict[str, object]] = []
-        for case, path, peer, read in [*tables(Path(name), sizes.genes, sizes.samples), cells(Path(name))]:
-            ours, theirs = best_time(partial(bc.io.read, path)), best_time(partial(read, path))
-            rows.append({"file": case, "ours (s)": ours, "peer": peer, "peer (s)": theirs, "speed-up": theirs / ours})
+        rows = []
+        for case, path, peer, read in [*tables(Path(name), N_GENES, N_SAMPLES[options.size[-1]]), cells(Path(name))]:
+            ours, theirs = (best_time(partial(reader, path), 2, budget=2) for reader in (bc.io.read, read))
+            rows.append({"File": case, "io.read (s)": ours, "Speed-up": f"{theirs / ours:.1f}× {peer}"})
         show(rows)
-        show(commands(Path(name)))
-
-
-if __name__ == "__main__":
-    main()
