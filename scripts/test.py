@@ -42,7 +42,9 @@ def build(env: Path, create: Callable[[Path], None], *requirements: str) -> None
 
 
 def venv(env: Path) -> None:
-    subprocess.run([sys.executable, "-m", "venv", env], check=True)
+    # Debian's Python cannot put pip into a new environment without a further package.
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", env], check=True)
+    subprocess.run([sys.executable, "-m", "pip", "--python", env, "install", "--quiet", "pip"], check=True)
 
 
 def conda(*arguments: str) -> Callable[[Path], None]:
@@ -68,6 +70,7 @@ def steps(browser: bool) -> dict[str, tuple[Path, list[str]]]:
         "reticulate311": (PY311, ["python", "-m", "pytest", "--quiet", "tests/test_reticulate.py"]),
         "py312": (PY312, [*pytest, "" if browser else "not browser"]),
         "rpkg": (PY312, ["Rscript", "rpkg/check.R", "biclust", "rmarkdown"]),
+        "vignettes": (PY312, ["python", "scripts/run_vignettes.py"]),
         "docs": (PY311, ["mkdocs", "build", "--strict"]),
     }
 
