@@ -9,7 +9,7 @@ from sklearn.mixture import GaussianMixture
 
 import biclusterpy as bc
 from biclusterpy._core.arrays import dense
-from biclusterpy._core.discretize import METHODS
+from biclusterpy._core.discretize import METHODS, Thresholds
 
 
 def binary(x, *args, **options):
@@ -106,3 +106,10 @@ def test_replaces_its_own_layer_even_after_saving_but_never_the_users(x, tmp_pat
         with pytest.raises(ValueError, match="would overwrite"):
             bc.pp.binarize(adata, key_added=key)
         assert adata.layers[key].all()
+
+
+@given(st.floats(-(2.0**127), 2.0**127, width=32), st.sampled_from([1 - 1e-12, 1, 1 + 1e-12, 1e10]))
+def test_thresholds_between_two_float32_values_are_exact(value, ratio):
+    bound, block = np.array([value * ratio]), np.array([[value]], np.float32)
+    assert Thresholds(np.array([-np.inf]), bound).mark(block).item() == (value > bound[0])
+    assert Thresholds(bound, np.array([np.inf])).mark(block).item() == (value < bound[0])

@@ -313,6 +313,12 @@ def test_gsea_finds_nothing_in_the_order_of_ties():
     assert table[["term", "direction"]].values.tolist() == [["members", "all"]]
 
 
+def test_gsea_says_when_a_lopsided_ranking_leaves_a_term_untested(capsys):
+    factors = np.r_[-np.linspace(0.001, 0.002, 100), np.random.default_rng(0).random(200) ** 4][:, None]
+    bc.tl.gsea(fitted(factors > 0.5, var_factors=factors), {"low": names(range(100))}, n_permutations=100)
+    assert "1 of the tests count as p = 1" in capsys.readouterr().err
+
+
 def test_gsea_needs_scores(random_case):
     adata, _, sets = random_case
     with pytest.raises(ValueError, match="no scores"):

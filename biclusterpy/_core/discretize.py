@@ -1,9 +1,9 @@
 """From expression to 0/1, by a lower and an upper threshold for each gene."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,13 @@ from scipy import sparse
 from biclusterpy._core.arrays import Array, Block, Mask, dense, stored_values, with_values
 from biclusterpy._core.constant_samples import constant_at, constant_levels
 from biclusterpy._core.matrix import Matrix
-from biclusterpy._core.parallel import kernel, parallel_map
+from biclusterpy._core.parallel import kernel
+from biclusterpy._core.sorted_genes import by_sorted_genes
 from biclusterpy._core.summary import summarize
 from biclusterpy._core.working_sample import working_sample
 
 METHODS = ("fold_change", "zscore", "quantile", "midrange", "mixture", "detected")
 DEFAULT_UP = {"fold_change": 2.0, "zscore": 1.0, "quantile": 0.75, "detected": 0.0}
-SORTED_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,11 @@ class Thresholds:
     def two_sided(self) -> bool:
         return self.marks_low and bool(self.upper.min() < np.inf)
 
+    @cached_property
+    def _in_float32(self) -> tuple[Array, Array]:
+        """Bounds that mark the same float32 values, and are quicker to compare with."""
+        return -_rounded_down(-self.lower), _rounded_down(self.upper)
+
     def apply(self, matrix: Matrix) -> Matrix:
         """The 0/1 matrix, computed block by block in each pass."""
         return matrix.transform(self.mark)
@@ -72,9 +77,10 @@ class Thresholds:
         if self.norm_share is not None:
             values = unit_length(values, self.norm_share)
         genes = values.indices if sparse.issparse(values) else slice(None)
-        marks = stored_values(values) > self.upper[genes]
+        lower, upper = self._in_float32
+        marks = stored_values(values) > upper[genes]
         if self.marks_low:
-            marks |= stored_values(values) < self.lower[genes]
+            marks |= stored_values(values) < lower[genes]
         if self.blank_levels and (zeros_marked or any(self.blank_levels)):
             marks &= _per_value(values, ~constant_at(summarize(block), self.blank_levels))
         if not sparse.issparse(values):
@@ -116,7 +122,7 @@ def fit_thresholds(
         bounds = mean + np.array([-abs(cutoffs[0]), cutoffs[1]]) * np.sqrt(variance)
     elif method in ("quantile", "mixture"):
         fit = partial(_quantiles, cutoffs) if method == "quantile" else partial(_mixtures, summary.minimum >= 0)
-        bounds = _by_sorted_genes(working_sample(matrix, np.random.default_rng(rng)).rows(), fit)
+        bounds = by_sorted_genes(working_sample(matrix, np.random.default_rng(rng)).rows(), fit)
     else:
         level = up if method == "detected" else (summary.minimum + summary.maximum) / 2
         bounds = np.tile(np.array([[None], [level]], float), len(mean))
@@ -140,21 +146,14 @@ def unit_length(block: Block, norm_share: Array | None = None) -> Block:
     return with_values(block, values) if sparse.issparse(block) else values
 
 
+def _rounded_down(values: Array) -> Array:
+    with np.errstate(over="ignore"):
+        nearest = values.astype(np.float32)
+        return np.where(nearest > values, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+
+
 def _per_value(block: Block, per_row: Array) -> Array:
     return np.repeat(per_row, np.diff(block.indptr)) if sparse.issparse(block) else per_row[:, None]
-
-
-def _by_sorted_genes(rows: Block, fit: Callable[[Array, Array], Array]) -> Array:
-    """Call `fit(values, counts)` on a few genes at a time, a sorted row for each with its NaN last."""
-    genes = rows.T.tocsr() if sparse.issparse(rows) else rows.T
-    step = max(1, SORTED_AT_ONCE // rows.shape[0])
-
-    def visit(first: int) -> Array:
-        values = np.array(dense(genes[first : first + step]), order="C")
-        values.sort()
-        return fit(values, np.count_nonzero(values == values, axis=1))
-
-    return np.hstack(list(parallel_map(visit, range(0, genes.shape[0], step))))
 
 
 def _quantiles(levels: Array, values: Array, counts: Array) -> Array:

@@ -1,16 +1,12 @@
 """Log ratios to each gene's median, floored at 0 (Dueck et al. 2005, section 3)."""
 
-import warnings
-
 import numpy as np
 from scipy import sparse
 
-from biclusterpy._core.arrays import Array, Block, as_block, dense, stored_values, with_values
+from biclusterpy._core.arrays import Array, Block, as_block, stored_values, with_values
 from biclusterpy._core.matrix import Matrix
 from biclusterpy._core.memory import require_memory
-from biclusterpy._core.parallel import parallel_map
-
-MEDIAN_CELLS = 2**22
+from biclusterpy._core.sorted_genes import by_sorted_genes
 
 
 def log_ratios(matrix: Matrix, pseudocount: float) -> Matrix:
@@ -24,7 +20,8 @@ def log_ratios(matrix: Matrix, pseudocount: float) -> Matrix:
 
     def change(block: Block) -> Block:
         is_sparse = sparse.issparse(block)
-        ratios = _log(stored_values(block), pseudocount) - (medians[block.indices] if is_sparse else medians)
+        ratios = _log(stored_values(block), pseudocount)
+        ratios -= medians[block.indices] if is_sparse else medians
         np.maximum(ratios, 0, out=ratios)
         return as_block(with_values(block, ratios).copy()) if is_sparse else ratios
 
@@ -32,24 +29,18 @@ def log_ratios(matrix: Matrix, pseudocount: float) -> Matrix:
 
 
 def _log(values: Array, pseudocount: float) -> Array:
-    return np.log2(values + np.float32(pseudocount))
+    shifted = values + np.float32(pseudocount)
+    return np.log2(shifted, out=shifted)
 
 
 def _median_logs(values: Block, pseudocount: float) -> Array:
-    """Genes that are mostly zero need no sorting; the others are made dense a few at a time."""
-    n_samples, n_genes = values.shape
-    medians, genes = np.zeros(n_genes, np.float32), np.arange(n_genes)
-    if sparse.issparse(values):
-        values = values.tocsc()
-        medians[:] = _log(medians, pseudocount)
-        genes = np.flatnonzero(2 * np.diff(values.indptr) >= n_samples)
+    def medians_of(ordered: Array, counts: Array) -> Array:
+        return _log(ordered[np.arange(len(ordered)), [(counts - 1) // 2, counts // 2]], pseudocount).mean(0)
 
-    def fill(some: Array) -> None:
-        logs = _log(dense(values[:, some]), pseudocount)
-        medians[some] = (np.nanmedian if np.isnan(logs).any() else np.median)(logs, 0)
-
-    step = max(1, MEDIAN_CELLS // n_samples)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "All-NaN slice")
-        list(parallel_map(fill, np.split(genes, range(step, len(genes), step))))
+    if not sparse.issparse(values):
+        return by_sorted_genes(values, medians_of)
+    # Genes that are mostly zero need no sorting.
+    common = 2 * np.bincount(values.indices, minlength=values.shape[1]) >= values.shape[0]
+    medians = _log(np.zeros(len(common), np.float32), pseudocount)
+    medians[common] = by_sorted_genes(values[:, common], medians_of)
     return medians

@@ -14,7 +14,7 @@ from biclusterpy._core.parallel import n_threads, threads
 from biclusterpy._core.significance import adjust
 from biclusterpy._docs import documented
 from biclusterpy._select import select
-from biclusterpy._settings import progress
+from biclusterpy._settings import inform, progress
 from biclusterpy._store import Stored
 from biclusterpy.io._libraries import GeneSetsLike, source_name
 from biclusterpy.tl._enrich import as_table, rows_to_store
@@ -79,7 +79,7 @@ def gsea(
     stored = Stored(adata, key)
     n_permutations, seed = whole_number("n_permutations", n_permutations, 10), as_seed(rng)
     universe = universe_of(stored, gene_sets, gene_symbols, None, min_size, max_size)
-    random, parts = np.random.default_rng(seed), []
+    random, parts, n_untested = np.random.default_rng(seed), [], 0
     with threads(n_jobs):
         scores = _signed_scores(stored)
         for column in progress(np.flatnonzero(stored.var_members.any(0)), "GSEA"):
@@ -87,6 +87,12 @@ def gsea(
             found = _prerank(ranking, universe, n_permutations, int(random.integers(2**31)))
             signed = stored.direction is not None or (stored.score is None and scores[:, column].min() < 0)
             parts.append(_rows(found, universe, signed) | {"bicluster": stored.labels[column]})
+            n_untested += (found["NES"].isna() & found["ES"].notna() & (signed | (found["ES"] > 0))).sum()
+    if n_untested:
+        inform(
+            f"{n_untested:,} of the tests count as p = 1, because too few random gene sets gather at the same end of "
+            "the ranking to compare with. Raise n_permutations, or use tl.enrich."
+        )
     source = source_name(gene_sets)
     params = {"test": "gsea", "gene_sets": source, "correction": "fdr_bh", "n_permutations": n_permutations}
     table = as_table(parts, [], ["nes"])
@@ -161,7 +167,7 @@ def _prerank(ranking: Array, universe: Universe, n_permutations: int, seed: int)
         ).res2d
         for start in progress(range(0, len(sets), TERMS_PER_CALL), "terms")
     ]
-    table = pd.concat(found) if found else pd.DataFrame(columns=["Term", "NES", "NOM p-val", "Lead_genes"])
+    table = pd.concat(found) if found else pd.DataFrame(columns=["Term", "ES", "NES", "NOM p-val", "Lead_genes"])
     return table.set_index(table["Term"].astype(int)).reindex(range(len(universe.terms)))
 
 
