@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import biclusterpy as bc
 from biclusterpy._core import matrix
-from biclusterpy._core.parallel import checkpoint, parallel_map, threads
+from biclusterpy._core.parallel import checkpoint, checkpoints, parallel_map, threads
 
 STORAGES = {"memory": np.asarray, "Dask": lambda x: da.from_array(x, (50, -1))}
 
@@ -89,6 +89,22 @@ def test_ctrl_c_ends_the_running_tasks_and_leaves_the_anndata_as_it_was(storage,
     for thread in set(threading.enumerate()) - running:
         thread.join(30)
         assert not thread.is_alive()
+
+
+def test_a_failed_task_ends_a_librarys_loop_in_another():
+    started = threading.Event()
+
+    def work(fails):
+        if fails:
+            started.wait()
+            raise ZeroDivisionError
+        with checkpoints():
+            started.set()
+            while True:
+                np.median([1, 2])
+
+    with pytest.raises(ZeroDivisionError), threads(2):
+        list(parallel_map(work, [True, False]))
 
 
 def members_in(storage):

@@ -15,9 +15,10 @@ from threadpoolctl import threadpool_limits
 from biclusterpy._core.arrays import DENSE_ABOVE, Array, Block, dense, one_hot
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.gene_profiles import GeneProfiles
+from biclusterpy._core.linkage import average_linkage
 from biclusterpy._core.matrix import Matrix
 from biclusterpy._core.memory import require_memory
-from biclusterpy._core.parallel import parallel_map
+from biclusterpy._core.parallel import checkpoints, parallel_map
 from biclusterpy._core.profile_split import split_profiles
 from biclusterpy._settings import progress
 
@@ -51,7 +52,7 @@ def cluster_genes(matrix: Matrix, k: int, method: str, rng: np.random.Generator)
 
 
 def _upgma(genes: GeneProfiles, k: int, seed: int) -> Array:
-    tree = hierarchy.linkage(_correlation_distances(_vectors(genes).astype(float)), "average")
+    tree = average_linkage(_correlation_distances(_vectors(genes).astype(float)))
     return one_hot(hierarchy.fcluster(tree, k, "maxclust") - 1, k)
 
 
@@ -60,7 +61,7 @@ def _kmeans(genes: GeneProfiles, k: int, seed: int) -> Array:
 
     def start(number: int) -> KMeans:
         # One thread each, or sums would round differently for each n_jobs.
-        with threadpool_limits(1, "openmp"):
+        with threadpool_limits(1, "openmp"), checkpoints():
             return KMeans(k, n_init=1, random_state=seed + number).fit(vectors)
 
     with warnings.catch_warnings():
@@ -140,6 +141,6 @@ def _bytes_needed(genes: GeneProfiles, k: int, method: str) -> float:
         return results
     n_nonzero = genes.matrix.summary.n_nonzero
     copies = 28.0 * (n_samples * n_genes if n_nonzero > DENSE_ABOVE * n_samples * n_genes else 1.5 * n_nonzero)
-    if method == "upgma":  # SciPy copies the distances
-        return results + copies + 8.0 * genes.n_genes**2
+    if method == "upgma":
+        return results + copies + 4.0 * genes.n_genes**2
     return results + copies + 32.0 * n_samples**2 * (method != "kmeans" and _uses_covariance(genes, k))

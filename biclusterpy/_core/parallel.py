@@ -1,5 +1,6 @@
 """The one thread pool, and the compiled loops that run on it."""
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -107,6 +108,19 @@ def checkpoint() -> None:
     """End a long task of the pool once its fit has failed or been interrupted."""
     if _scope.cancelled is not None and _scope.cancelled.is_set():
         raise CancelledError
+
+
+@contextmanager
+def checkpoints() -> Iterator[None]:
+    """Around a library's long loop in a task of the pool: makes each of its calls a `checkpoint`."""
+    if sys.getprofile() is not None:  # a profiler has the hook
+        yield
+        return
+    sys.setprofile(lambda _frame, event, _value: checkpoint() if event == "call" else None)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
 
 
 def parallel_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -29,7 +29,7 @@ def cluster_genes(
 
     Writes the common schema under `key_added`. `obsm[key]` holds each cluster's mean profile, and `varm[key]` each
     member's least-squares weight on it. A cluster's samples are those in which its profile stands out, as in
-    `tl.psmf`. Data that would not fit in memory is refused at once; UPGMA needs 8 bytes × genes².
+    `tl.psmf`. Data that would not fit in memory is refused at once; UPGMA needs 4 bytes × genes².
 
     Parameters
     ----------
