@@ -11,6 +11,7 @@ from biclusterpy import _binarization
 from biclusterpy._arguments import listing, whole_number
 from biclusterpy._core.arrays import Mask
 from biclusterpy._core.by_gene import Regrouped, csc_strips
+from biclusterpy._core.by_sample import StoredRows
 from biclusterpy._core.matrix import LocalMatrix, Matrix, block_spans
 from biclusterpy._lazy import require_anndata
 
@@ -106,7 +107,9 @@ def as_matrix(source: Any, name: str) -> Matrix:
             return DaskMatrix(source)
         strips = (strip.compute(scheduler="synchronous") for strip in source.to_delayed()[0])
         return LocalMatrix(Regrouped(strips, source.shape, block_spans(*source.shape)))
-    if not sparse.issparse(source) and getattr(source, "format", None) == "csc":
+    if hasattr(source, "group") and source.format == "csr":
+        return LocalMatrix(StoredRows(source.group, source.shape))
+    if hasattr(source, "group"):
         return LocalMatrix(Regrouped(csc_strips(source), source.shape, block_spans(*source.shape)))
     if isinstance(source, np.ma.MaskedArray):
         source = np.ma.filled(source.astype(np.float32), np.nan)

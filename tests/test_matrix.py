@@ -15,7 +15,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
 from biclusterpy._core import by_gene, dask_matrix, matrix
-from biclusterpy._core.arrays import dense, n_bytes
+from biclusterpy._core.arrays import dense, n_bytes, row_range
+from biclusterpy._core.by_sample import StoredRows
 from biclusterpy._core.matrix import LocalMatrix, block_spans
 from biclusterpy._core.parallel import threads
 from biclusterpy._select import as_matrix
@@ -124,8 +125,16 @@ def test_rows_beyond_two_billion_stored_values_are_found(tmp_path):
     data[last:], indices[last:] = [3, 4], [1, 2]
     huge = sparse.csr_array((2, 9), dtype=np.float32)
     huge.data, huge.indices, huge.indptr = data, indices, np.array([0, last, last + 2])
-    block = LocalMatrix(matrix.row_range(huge, 1, 2))
-    assert block.dot(np.arange(9)).tolist() == [3 * 1 + 4 * 2]
+    for source in [huge, StoredRows(vars(huge), huge.shape)]:
+        assert LocalMatrix(row_range(source, 1, 2)).dot(np.arange(9)).tolist() == [3 * 1 + 4 * 2]
+
+
+@pytest.mark.parametrize(("part", "value"), [("indices", 9), ("indices", -1), ("indptr", 20)])
+def test_damaged_indices_on_disk_are_refused(part, value):
+    stored = on_disk(sparse.csr_matrix(np.eye(9)))
+    stored.group[part][4] = value
+    with pytest.raises(ValueError, match="damaged"):
+        as_matrix(stored, "X").rows()
 
 
 @pytest.mark.parametrize("storage", ["Fortran float64", "CSR", "CSC", "64-bit indices"])

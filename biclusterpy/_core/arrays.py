@@ -55,12 +55,25 @@ def row_range(source: Any, start: int, stop: int) -> Any:
 
 
 def stack_rows(blocks: list[Block]) -> Block:
-    """Join blocks from top to bottom; sparse if any of them is."""
+    """Join blocks from top to bottom; sparse if any of them is. Empties the list, so that none is held twice."""
     if len(blocks) == 1:
-        return blocks[0]
-    if any(map(sparse.issparse, blocks)):
-        return sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
-    return np.concatenate(blocks)
+        return blocks.pop()
+    stop, n_columns = sum(block.shape[0] for block in blocks), blocks[0].shape[1]
+    if not any(map(sparse.issparse, blocks)):
+        joined = np.empty((stop, n_columns), np.float32)
+        while blocks:
+            start = stop - len(blocks[-1])
+            joined[start:stop], stop = blocks.pop(), start
+        return joined
+    blocks[:] = map(sparse.csr_array, blocks)
+    indptr = np.cumsum(np.concatenate([[0], *(np.diff(block.indptr) for block in blocks)]), dtype=np.int64)
+    stop = indptr[-1]
+    data, indices = np.empty(stop, np.float32), np.empty(stop, np.int32 if stop < 2**31 else np.int64)
+    while blocks:
+        block = blocks.pop()
+        start = stop - block.nnz
+        data[start:stop], indices[start:stop], stop = block.data, block.indices, start
+    return csr_view(data, indices, indptr, n_columns)
 
 
 def dense(block: Block) -> Array:

@@ -157,8 +157,7 @@ class _Derived(Matrix):
         return self._parent.fold(visit_kept, combine, self._keep_rows, *padded)
 
     def kept(self) -> Matrix:
-        # Joining the blocks holds them twice for a moment, so a large part would outgrow its source.
-        small = _cells(self) <= max(ALWAYS_KEEP_CELLS, _cells(self._parent) / 4)
+        small = _cells(self) <= max(ALWAYS_KEEP_CELLS, KEPT_SHARE * _cells(self._parent))
         return LocalMatrix(self.rows()) if self.in_memory and small else self
 
 

@@ -13,7 +13,7 @@ def working_sample(matrix: Matrix, rng: np.random.Generator, k: int = 1) -> Matr
     """All rows of a cohort, or a random part of an atlas. Which depends on the content, not on the storage."""
     if matrix.shape[0] > (wanted := sample_size(matrix, k)):
         return LocalMatrix(matrix.sample(wanted, rng)[1])
-    return matrix.kept() if matrix.in_memory else LocalMatrix(matrix.rows())
+    return matrix if isinstance(matrix, LocalMatrix) and matrix.in_memory else LocalMatrix(matrix.rows())
 
 
 def sample_size(matrix: Matrix, k: int = 1) -> int:
