@@ -211,16 +211,19 @@ def test_on_a_cluster(cli, data):
             np.testing.assert_array_equal(members("cluster"), members("local"))
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_a_signal_while_writing_leaves_the_earlier_result(cli, monkeypatch, number, status):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_while_writing_leaves_the_earlier_result(cli, monkeypatch, name):
+    if (number := getattr(signal, name, None)) is None:
+        pytest.skip(f"there is no {name} on this system")
     cli(f"run counts.tsv {NMF}")
     before = contents("results")
     monkeypatch.setattr(ad.AnnData, "write_h5ad", lambda *_: signal.raise_signal(number))
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C
+    # A background job ignores some signals.
+    inherited = signal.signal(number, signal.default_int_handler if name == "SIGINT" else signal.SIG_DFL)
     try:
-        cli("run counts.tsv --method nmf -k 3 --force", status)
+        cli("run counts.tsv --method nmf -k 3 --force", 128 + number)
     finally:
-        signal.signal(signal.SIGINT, inherited)
+        signal.signal(number, inherited)
     assert contents("results") == before
 
 

@@ -5,12 +5,15 @@ from itertools import count
 from pathlib import Path
 from typing import cast
 
+import pandas as pd
 from anndata import AnnData
 from matplotlib.figure import Figure
 
 from biclusterpy import datasets, get, pl, tl
+from biclusterpy._settings import settings
 from biclusterpy.cli import _results, _steps
 from biclusterpy.io._atomic import atomic_folder
+from biclusterpy.report._contents import ALPHA
 
 FOLDER = "biclusterpy-demo"
 HEATMAP = "heatmap.png"
@@ -24,6 +27,7 @@ def run_demo(folder: Path | None, force: bool) -> None:
         names = (Path(FOLDER if number == 1 else f"{FOLDER}-{number}") for number in count(1))
         folder = next(name for name in names if force or not name.exists())
     _results.refuse_overwriting(folder, [*_results.FILES, HEATMAP], force)
+    settings.verbosity = 0  # the notes are about a user's own files
     adata = datasets.all_aml()
     print(f"Acute leukaemia (Golub et al. 1999): {adata.n_obs} samples x {adata.n_vars:,} probes.")
     print("The diagnoses play no part in finding the biclusters.")
@@ -38,17 +42,21 @@ def run_demo(folder: Path | None, force: bool) -> None:
 
 
 def _narrate(adata: AnnData) -> None:
-    terms = get.enrichment(adata, KEY).query("p_adjusted <= 0.05").sort_values("p_value", kind="stable")
+    terms = get.enrichment(adata, KEY).sort_values("p_value", kind="stable")
     for label, row in get.summary(adata, KEY).iterrows():
         diagnoses = adata.obs.loc[get.samples(adata, label, KEY), "label"].value_counts()
         print(f"\nBicluster {label}: {row.n_samples} samples, {row.n_genes} genes")
         print("  Diagnoses:", ", ".join(f"{n} {name}" for name, n in diagnoses.items() if n))
         print("  Top genes:", "\n             ".join(_top_genes(adata, label)))
-        best = terms[terms["bicluster"] == label].head(N_TERMS)
-        lines = [
-            f"{term.description} ({term.direction}, adjusted p = {term.p_adjusted:.1g})" for term in best.itertuples()
-        ]
-        print("  GO terms: ", "\n             ".join(lines) or "none significant")
+        print("  GO terms: ", "\n             ".join(_top_terms(terms[terms["bicluster"] == label])) or "none")
+
+
+def _top_terms(terms: pd.DataFrame) -> Iterator[str]:
+    """The significant ones, or else the best."""
+    significant = terms[terms["p_adjusted"] <= ALPHA]
+    for term in (significant.head(N_TERMS) if len(significant) else terms.head(1)).itertuples():
+        doubt = ": not significant" * (term.p_adjusted > ALPHA)
+        yield f"{term.description} ({term.direction}, adjusted p = {term.p_adjusted:.2g}{doubt})"
 
 
 def _top_genes(adata: AnnData, label: str) -> Iterator[str]:

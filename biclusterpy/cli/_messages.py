@@ -14,6 +14,7 @@ from biclusterpy._settings import wording
 
 DEBUG = "BICLUSTERPY_DEBUG"
 EXPECTED = (ValueError, TypeError, KeyError, OSError, MemoryError, ImportError, RuntimeError)
+ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 # Arguments of the library that have a flag of the same name.
 _FLAGS = "genes_in|decimal|sheet|gene_symbols|n_biclusters|layer|key|n_jobs"
 _ARGUMENT = re.compile(rf"\b({_FLAGS})(?:=(?!None)(?:'([^']*)'|(\d+))?|(?= must be))")
@@ -30,7 +31,9 @@ def plain_messages() -> Iterator[None]:
     """End any failure with one line and status 1. Being terminated unwinds as Ctrl-C does, leaving no partial file."""
     if isinstance(sys.stdout, TextIOWrapper):  # a name that the terminal cannot show is no reason to fail
         sys.stdout.reconfigure(errors="backslashreplace")
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    endings = [number for number in ENDINGS if signal.getsignal(number) is signal.SIG_DFL]  # nohup ignores one
+    for number in endings:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
     worded = wording.set(_one_line)
     try:
         with warnings.catch_warnings():
@@ -42,7 +45,8 @@ def plain_messages() -> Iterator[None]:
         print(f"Error: {describe(error)}", file=sys.stderr)
         sys.exit(1)
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number in endings:
+            signal.signal(number, signal.SIG_DFL)
         wording.reset(worded)
 
 
