@@ -10,7 +10,7 @@ from timing import best_time, show
 import biclusterpy as bc
 
 JOBS = {
-    "Cheng-Church": (partial(bc.r.biclust, method="cheng_church"), "biclust(x, BCCC())"),
+    "Cheng-Church": (partial(bc.r.biclust, method="cheng_church", number=5), "biclust(x, BCCC(), number = 5)"),
     "Plaid": (partial(bc.r.biclust, method="plaid"), "biclust(x, BCPlaid())"),
     "xMotifs": (partial(bc.r.biclust, method="xmotifs"), "biclust(discretize(x), BCXmotifs())"),
     "ISA": (partial(bc.r.isa, thr_row=2, thr_col=2, no_seeds=50), "isa(x, thr.row = 2, thr.col = 2, no.seeds = 50)"),
