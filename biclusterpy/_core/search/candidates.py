@@ -38,10 +38,10 @@ class Candidates:
 def gather(rows: Searched, k: int | None, rng: np.random.Generator) -> Candidates:
     """Clusters at several resolutions, k included; and those and the seeds after sharpening."""
     levels = _levels(rows.n, k)
-    clusters, seeds = propose(rows, levels, rng)
+    clusters, seeds, panel = propose(rows, levels, rng)
     level = np.repeat(levels, levels)
     stands = usable(clusters) & ((level <= BROAD) | (level == k))
-    sharpened = _sharpen(rows, np.hstack([clusters, seeds]))
+    sharpened = _sharpen(panel, np.hstack([clusters, seeds]))
     members = np.hstack([clusters[:, stands], sharpened])
     level = np.concatenate([level[stands], np.zeros(sharpened.shape[1], int)])
 
@@ -54,6 +54,11 @@ def gather(rows: Searched, k: int | None, rng: np.random.Generator) -> Candidate
     flip = (level == 0) & _other_side(members, evidence * (np.abs(evidence) > prices[0]))
     members, scores, evidence[flip] = members ^ flip, np.where(flip, 1 - scores, scores), -evidence[flip]
     return Candidates(members, scores, level, separation(scores, members), evidence, prices[0])
+
+
+def repeated(members: Mask) -> Array:
+    """Groups that are nearly the same as an earlier one."""
+    return np.tril(jaccard(members, members) > NEARLY_ALL, -1).sum(1) > 0
 
 
 def share_inside(members: Mask) -> Array:
@@ -101,7 +106,7 @@ def _distinct(members: Mask, known: Mask) -> Mask:
     """Without the splits that nearly repeat a known or an earlier one."""
     every = np.hstack([known, members])
     smaller = every ^ (every.mean(0) > 0.5)
-    return members[:, ~np.tril(jaccard(smaller, smaller) > NEARLY_ALL, -1).any(1)[known.shape[1] :]]
+    return members[:, ~repeated(smaller)[known.shape[1] :]]
 
 
 def _other_side(members: Mask, evidence: Array) -> Mask:

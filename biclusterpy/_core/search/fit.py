@@ -10,7 +10,7 @@ from biclusterpy._core.arrays import Array, Block, Mask, jaccard
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.matrix import LocalMatrix, Matrix, Parts
 from biclusterpy._core.parallel import parallel_map
-from biclusterpy._core.search.candidates import NEARLY_ALL, gather, share_inside
+from biclusterpy._core.search.candidates import gather, repeated, share_inside
 from biclusterpy._core.search.chance import Chance
 from biclusterpy._core.search.markers import (
     CLEAR_CUT,
@@ -74,7 +74,7 @@ def find_biclusters(
     gaps = separation(scores[informative], members[informative])
     # Clear-cut biclusters by how much they explain, then graded ones by how near they come to a gap.
     order = np.lexsort([-(groups.evidence * genes).sum(1), -np.minimum(gaps, CLEAR_CUT)])
-    order = order[genes.any(1)[order]]
+    order = order[genes[order].any(1)]
     return Biclusters(
         members[:, order],
         genes[order].T,
@@ -153,8 +153,7 @@ def _search(
         # A group cannot lean on the markers of others, as a near copy of one would.
         evidence = markers.groups.evidence * ((markers.signature.weight != 0) | ~markers.genes.any(0))
         p_values = np.array(list(parallel_map(p_value, zip(voted.T, evidence, strict=True))))
-        repeated = np.tril(jaccard(voted, voted) > NEARLY_ALL, -1).any(1)
-        holds = (p_values < alpha) & (markers.genes.sum(1) >= FEWEST_GENES) & ~repeated
+        holds = (p_values < alpha) & (markers.genes.sum(1) >= FEWEST_GENES) & ~repeated(voted)
         if holds.all():
             return markers, p_values
         members = np.delete(members, np.flatnonzero(~holds)[-1], axis=1)
@@ -193,7 +192,7 @@ def _precedence(scores: Array, members: Mask, gaps: Array) -> Array:
 
 
 def _signature_columns(scale: Scale, signature: Signature) -> dict[str, Array]:
-    columns = {}
+    columns: dict[str, Array] = {}
     for group, (weight, middle, shift) in enumerate(zip(*signature, strict=True)):
         named = {"threshold": scale.unstabilized(middle), "weight": weight, "middle": middle, "shift": shift}
         columns |= {f"{name}_{group}": values for name, values in named.items()}

@@ -3,9 +3,7 @@
 import numpy as np
 
 from biclusterpy._core.arrays import Array
-from biclusterpy._core.lanes import WIDTH, load, multiply_add, spread, total
 from biclusterpy._core.parallel import checkpoint, kernel
-from biclusterpy._core.products import Operand
 
 # Restarts are many on a cohort, where they are cheap and the optimum is hard to hit, and few on an atlas.
 RESTART_BUDGET = 60_000
@@ -13,7 +11,7 @@ RESTART_BUDGET = 60_000
 
 def kmeans(points: Array, k: int, rng: np.random.Generator) -> Array:
     """The labels of the best of several starts."""
-    points = Operand(points).padded
+    points = np.ascontiguousarray(points, dtype=np.float32)
     best, least = np.zeros(len(points), np.int64), np.inf
     for _ in range(int(np.clip(RESTART_BUDGET / (len(points) * k), 2, 100))):
         checkpoint()
@@ -26,28 +24,20 @@ def kmeans(points: Array, k: int, rng: np.random.Generator) -> Array:
 
 
 @kernel
-def _distance(points: Array, point: int, others: Array, other: int) -> float:
-    """Squared, between rows that are padded to whole lanes."""
-    width, squares = points.shape[1], spread(0)
-    for lane in range(0, width, WIDTH):
-        gap = multiply_add(spread(-1), load(others, other * width + lane), load(points, point * width + lane))
-        squares = multiply_add(gap, gap, squares)
-    return total(squares)
-
-
-@kernel
 def _cluster(points: Array, draws: Array, labels: Array, nearest: Array, centres: Array, sizes: Array) -> float:
     """Start as k-means++ does, then move single points while that lowers the error, which is returned."""
     (n, n_axes), k = points.shape, len(draws)
     pick = int(draws[0] * n)
     for cluster in range(k):
-        left = 0.0
+        total = 0.0
         for point in range(n):
-            distance = _distance(points, point, points, pick)
+            distance = np.float32(0)
+            for axis in range(n_axes):
+                distance += (points[point, axis] - points[pick, axis]) ** 2
             if distance < nearest[point]:
                 nearest[point], labels[point] = distance, cluster
-            left += nearest[point]
-        pick, left = 0, draws[(cluster + 1) % k] * left - nearest[0]
+            total += nearest[point]
+        pick, left = 0, draws[(cluster + 1) % k] * total - nearest[0]
         while left > 0 and pick < n - 1:
             pick += 1
             left -= nearest[pick]
@@ -65,9 +55,11 @@ def _cluster(points: Array, draws: Array, labels: Array, nearest: Array, centres
                 continue
             least = np.inf
             for cluster in range(k):
-                distance = _distance(points, point, centres, cluster)
+                distance = np.float32(0)
+                for axis in range(n_axes):
+                    distance += (points[point, axis] - centres[cluster, axis]) ** 2
                 if cluster == home:
-                    error += distance
+                    error += float(distance)
                 cost = distance * sizes[cluster] / (sizes[cluster] + (-1 if cluster == home else 1))
                 if cost < least:
                     least, target = cost, cluster
@@ -78,6 +70,6 @@ def _cluster(points: Array, draws: Array, labels: Array, nearest: Array, centres
                 for axis in range(n_axes):
                     centres[home, axis] -= (points[point, axis] - centres[home, axis]) / sizes[home]
                     centres[target, axis] += (points[point, axis] - centres[target, axis]) / sizes[target]
-        if n_moved * 1000 <= n - 1:
+        if 200 * n_moved < n:
             break
     return error

@@ -165,7 +165,8 @@ def own_genes(groups: Contrast, members: Mask) -> Mask:
     open_to = (evidence > groups.price) & (shift * step > 0)
     # What is left of each membership's variance and covariance with the gene, given those chosen so far.
     left = np.repeat(gram.diagonal()[:, None], len(genes), 1)
-    cross, basis, going = shift * left, [], np.ones(len(genes), bool)
+    cross, going = shift * left, np.ones(len(genes), bool)
+    basis: list[Array] = []
     for _ in range(min(MOST_GROUPS_PER_GENE, len(gram))):
         owned[chosen[going], genes[going]] = True
         length = np.sqrt(np.maximum(left[chosen, every], 1e-12))

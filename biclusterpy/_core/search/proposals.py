@@ -1,8 +1,8 @@
 """First guesses at groups of samples: clusters for the large ones, co-switching genes for the rare ones."""
 
+from collections.abc import Callable
 from functools import partial
-from operator import call
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, ndimage
@@ -17,7 +17,8 @@ from biclusterpy._core.search.searched import Searched
 PANEL_VALUES = 2**23
 FEWEST_PANEL_GENES = 2000
 CLUSTERING_GENES = 3000
-COMPONENTS = 64
+FEWEST_COMPONENTS = 40
+SPARE_COMPONENTS = 12
 # Between plain components (1) and whitened ones (0), so that one strong axis does not hide the rest.
 COMPONENT_POWER = 0.75
 SEED_PRODUCTS = 2**30
@@ -26,13 +27,20 @@ MOST_SEEDS = 48
 BINS = 128  # a gene is split only between two of this many equal parts of its range
 
 
-def propose(rows: Searched, levels: list[int], rng: np.random.Generator) -> tuple[Mask, Mask]:
-    """The clusters of one partition per level, side by side, and the splits suggested by co-switching genes."""
-    panel = _Panel(rows, rng)
-    components = panel.components()
-    jobs = [partial(_partition, components, *job) for job in zip(levels, rng.spawn(len(levels)), strict=True)]
-    seeds, *partitions = parallel_map(call, [panel.seeds, *jobs])
-    return np.hstack(partitions), seeds
+def propose(rows: Searched, levels: list[int], rng: np.random.Generator) -> tuple[Mask, Mask, Searched]:
+    """The clusters of one partition per level, side by side; splits by co-switching genes; and the genes used."""
+    panel = _Panel(rows)
+    components = panel.components(max(FEWEST_COMPONENTS, max(levels) + SPARE_COMPONENTS), rng)
+    # The finest partitions take longest, so they start first.
+    finest_first = zip(levels[::-1], rng.spawn(len(levels)), strict=True)
+    jobs: list[Callable[[], Any]] = [panel.seeds, partial(rows.of_genes, panel.genes)]
+    jobs += [partial(_partition, components, *job) for job in finest_first]
+    seeds, used, *partitions = parallel_map(_run, jobs)
+    return np.hstack(partitions[::-1]), seeds, used
+
+
+def _run(job: Callable[[], Any]) -> Any:
+    return job()
 
 
 class _Components(NamedTuple):
@@ -46,10 +54,10 @@ class _Components(NamedTuple):
 class _Panel:
     """The most variable genes, dense and centred, with how well each splits into a low and a high level."""
 
-    def __init__(self, rows: Searched, rng: np.random.Generator) -> None:
+    def __init__(self, rows: Searched) -> None:
         (mean, variance), tested, self.n = rows.moments(), rows.tested, rows.n
         size = min(tested.sum(), max(FEWEST_PANEL_GENES, min(PANEL_VALUES, 2 * rows.values.size) // self.n))
-        genes = np.sort(np.argsort(-np.where(tested, variance, -1), kind="stable")[:size])
+        self.genes = genes = np.sort(np.argsort(-np.where(tested, variance, -1), kind="stable")[:size])
         self.profiles = np.empty((size, self.n), np.float32)
 
         def fill(part: slice) -> Array:
@@ -59,7 +67,6 @@ class _Panel:
         parts = [slice(*span) for span in block_spans(size, self.n)]
         self.squares, self.explained, self.switching, _ = np.hstack(list(parallel_map(fill, parts)))
         self.excess = _excess(mean[genes], variance[genes])
-        self._sketch = rng.standard_normal((self.n, min(COMPONENTS, self.n)), np.float32)
 
     def seeds(self) -> Mask:
         """Splits of the samples by small sets of genes that switch together."""
@@ -71,7 +78,8 @@ class _Panel:
         closeness = np.abs(correlation)
         count = min(GENES_PER_SEED, len(pool))
         friends = np.argpartition(-closeness, count - 1, axis=1)[:, :count]
-        free, seeds = np.ones(len(pool), bool), []
+        free = np.ones(len(pool), bool)
+        seeds: list[Array] = []
         for gene in np.argsort(-np.take_along_axis(closeness, friends, 1).sum(1), kind="stable"):
             if free[gene] and len(seeds) < MOST_SEEDS:
                 weights = correlation[gene, friends[gene]]
@@ -81,7 +89,7 @@ class _Panel:
         profiles = np.array(seeds)
         return (profiles > _two_levels(profiles)[3, :, None]).T
 
-    def components(self) -> _Components:
+    def components(self, count: int, rng: np.random.Generator) -> _Components:
         # Genes with two distinct levels count for more than genes that are merely noisy.
         weight = 1 / (1.05 - self.explained)
         genes = np.argsort(-weight * self.squares, kind="stable")[:CLUSTERING_GENES]
@@ -94,12 +102,13 @@ class _Panel:
             part -= offset
             return part
 
-        parts, basis = list(parallel_map(weigh, block_spans(len(genes), self.n))), self._sketch
+        parts = list(parallel_map(weigh, block_spans(len(genes), self.n)))
+        basis = rng.standard_normal((self.n, min(count, self.n)), np.float32)
         for _ in range(2):
             basis = linalg.qr(sum(parallel_map(partial(_power_step, basis), parts)), mode="economic")[0]
         reduced = np.vstack(list(parallel_map(lambda part: part @ basis, parts)), dtype=float)
-        lengths = sum(parallel_map(lambda part: np.einsum("gs,gs->s", part, part), parts))
-        return _Components(basis.astype(float), reduced.T @ reduced, lengths)
+        lengths = np.sum([np.einsum("gs,gs->s", part, part) for part in parts], axis=0)
+        return _Components(basis, reduced.T @ reduced, lengths)
 
 
 def _partition(components: _Components, k: int, rng: np.random.Generator) -> Mask:
@@ -108,10 +117,11 @@ def _partition(components: _Components, k: int, rng: np.random.Generator) -> Mas
     n_axes = min(2 * k + 2, len(gram))
     # A noisy sample is far from everything and would claim an axis, so its distance from itself is
     # replaced by what the axes predict (heteroskedastic PCA).
-    own = np.zeros(len(basis))
+    own = np.zeros_like(lengths)
     for _ in range(3):
         variances, rotation = np.linalg.eigh(gram - (basis.T * (lengths - own)) @ basis)
-        axes, variances = basis @ rotation[:, -n_axes:], np.maximum(variances[-n_axes:], 0)
+        axes = basis @ rotation[:, -n_axes:].astype(np.float32)
+        variances = np.maximum(variances[-n_axes:], 0, dtype=np.float32)
         own = axes**2 @ variances
     return one_hot(kmeans(axes * variances ** (COMPONENT_POWER / 2), k, rng), k)
 

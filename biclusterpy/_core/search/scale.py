@@ -126,7 +126,8 @@ class Scale:
         if not self.unlogged:
             return values
         offset = np.float32(self.pseudocount)
-        return np.sqrt(np.sqrt(np.maximum(values, 0) + offset)) - np.sqrt(np.sqrt(offset))
+        roots = np.maximum(values, 0) + offset
+        return np.subtract(np.sqrt(np.sqrt(roots, out=roots), out=roots), np.sqrt(np.sqrt(offset)), out=roots)
 
 
 def guess_scale(summary: Summary) -> str:

@@ -1,5 +1,7 @@
 """The rows that the search holds in memory."""
 
+from copy import copy
+
 import numpy as np
 from scipy import sparse
 
@@ -22,6 +24,15 @@ class Searched:
             pairs = self.values.data.astype(np.complex64)
             pairs.imag = 0 if views.amounts is None else views.amounts.data
             self._by_gene = with_values(self.values, pairs).tocsc()
+
+    def of_genes(self, genes: Array) -> "Searched":
+        part = copy(self)
+        part.values, part.tested = self.values[:, genes], self.tested[genes]
+        if self._by_gene is None:
+            part._views = Views(part.values, *(None if view is None else view[:, genes] for view in self._views[1:]))
+        else:
+            part._by_gene = self._by_gene[:, genes]
+        return part
 
     def contrast(self, members: Mask) -> Contrast:
         return contrast(self._tally(members), self.tested)

@@ -21,7 +21,7 @@ def choose(pool: Candidates, significant: Callable[[int], bool], k: int | None) 
     """The candidates to report, at most k."""
     if k is None:
         return _explaining(pool, significant)
-    clusters = _owning(pool, [group for group in np.flatnonzero(pool.level == k) if significant(group)])
+    clusters = _owning(pool, [group for group in np.flatnonzero(pool.level == k).tolist() if significant(group)])
     clusters = _explaining(pool, significant, clusters)[:k] if len(clusters) < k else clusters
     sharp = (pool.level == 0) & (pool.separation > CLEAR_CUT)
     sharpest = _explaining(pool, lambda group: sharp[group] and significant(group))[:k]
