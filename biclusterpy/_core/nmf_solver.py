@@ -71,7 +71,8 @@ def solve_starts(
         starts, random = job
         w, h = (level * random.random((len(starts), k, size), np.float32) for size in (n_rows, n_columns))
         if svd_first and starts[0] == 0:
-            w[0], h[0] = (part + level / 100 for part in _merged_start(matrix, k, random))
+            first = _chi_square_start if objective.loss == "kl" else _merged_start
+            w[0], h[0] = (part + level / 100 for part in first(matrix, k, random))
         if objective.beta:
             _balance_penalties(w, h, objective)
         return solve(matrix, w, h, objective, tol=tol, max_iter=max_iter)
@@ -240,6 +241,20 @@ def _merged_start(matrix: Matrix, k: int, rng: np.random.Generator) -> tuple[Arr
         w[pair[0]], h[pair[0]] = h[pair] @ merged @ w[pair] / max(merged @ merged, FLOOR), merged
         w, h = np.delete(w, pair[1], 0), np.delete(h, pair[1], 0)
     return w, h
+
+
+def _chi_square_start(matrix: Matrix, k: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Near its minimum, the divergence is a squared error in which each value weighs by 1 / its expected size."""
+    sums = matrix.summary.row_sum, matrix.summary.column_sum
+    rows, columns = (np.sqrt(np.maximum(part / (part.mean() or 1), 1e-6)).astype(np.float32) for part in sums)
+
+    def weigh(block: Block, rows: Array) -> Block:
+        if sparse.issparse(block):
+            return with_values(block, block.data / (columns[block.indices] * np.repeat(rows, np.diff(block.indptr))))
+        return block / columns / rows[:, None]
+
+    w, h = _merged_start(matrix.transform(weigh, rows).kept(), k, rng)
+    return w * rows, h * columns
 
 
 def _nndsvd(matrix: Matrix, k: int, rng: np.random.Generator) -> tuple[Array, Array]:
