@@ -72,13 +72,14 @@ def fitting(
     n_jobs: int | None,
     key_added: str,
     copy: bool,
+    whole: tuple[str, int] | None = None,
 ) -> Iterator[Run]:
     """Check the arguments that all methods share, before any work is done."""
     require_copyable(adata, copy)
     _store.check_key(adata, key_added)
     seed = as_seed(rng)
     with threads(n_jobs):
-        data = select(adata, layer, mask_obs, mask_var)
+        data = select(adata, layer, mask_obs, mask_var, whole)
         yield Run(adata, data, seed, np.random.default_rng(seed), layer, key_added, copy)
 
 

@@ -13,6 +13,7 @@ from biclusterpy._core.arrays import Mask
 from biclusterpy._core.by_gene import Regrouped, csc_strips
 from biclusterpy._core.by_sample import StoredRows
 from biclusterpy._core.matrix import LocalMatrix, Matrix, block_spans
+from biclusterpy._core.whole import require_room
 from biclusterpy._lazy import require_anndata
 
 # A boolean vector, or the name of a boolean column.
@@ -62,8 +63,17 @@ class Selection:
         return k
 
 
-def select(adata: AnnData, layer: str | None = None, mask_obs: MaskLike = None, mask_var: MaskLike = None) -> Selection:
-    """Check the layer and the masks, and refuse empty or infinite data. Costs one pass."""
+def select(
+    adata: AnnData,
+    layer: str | None = None,
+    mask_obs: MaskLike = None,
+    mask_var: MaskLike = None,
+    whole: tuple[str, int] | None = None,
+) -> Selection:
+    """Check the layer and the masks, and refuse empty or infinite data. Costs one pass.
+
+    A method that will take the `whole_matrix` gives its arguments as `whole`, to be refused before that pass.
+    """
     require_anndata(adata)
     rows, columns = as_mask(adata, "obs", mask_obs), as_mask(adata, "var", mask_var)
     matrix, name = open_layer(adata, layer)
@@ -71,6 +81,8 @@ def select(adata: AnnData, layer: str | None = None, mask_obs: MaskLike = None, 
     n_vars = adata.n_vars if columns is None else columns.sum()
     if not n_obs or not n_vars:
         raise ValueError(f"{name} has {n_obs} samples and {n_vars} genes to work on. Check filters and masks.")
+    if whole:
+        require_room(int(n_obs), int(n_vars), *whole)
     matrix = matrix.select(rows, columns)
     if matrix.summary.minimum == -np.inf or matrix.summary.maximum == np.inf:
         raise ValueError(

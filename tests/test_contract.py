@@ -64,7 +64,7 @@ METHODS = [
     Method("tl.proximus", "n_biclusters", **BINARY),
     Method("tl.opsm", "n_biclusters", {"beam": 5}),
     Method("r.biclust", None, {"method": "plaid", "max_layers": 3}),
-    Method("r.isa", None, {"no_seeds": 10, "thr_row": 1, "thr_col": 1}),
+    Method("r.isa", None, {"no_seeds": 10, "thr_row": 1, "thr_col": 1}, missing=True),
     Method("r.nmf", "n_factors", {"method": "lee"}, negative=False),
 ]
 
@@ -146,7 +146,7 @@ def test_the_schema(method, usual):
         assert inside[primary.notna(), primary.dropna().astype(int)].all()
     if f"{KEY}_direction" in usual.varm:
         np.testing.assert_array_equal(abs(usual.varm[f"{KEY}_direction"]), usual.varm[f"{KEY}_members"])
-    np.testing.assert_array_equal(usual.var[f"{KEY}_tested"], np.arange(usual.n_vars) != EMPTY_GENE)
+    np.testing.assert_array_equal(usual.var[f"{KEY}_tested"], np.ptp(usual.X, axis=0) > 0)
     assert all(len(value) not in usual.shape for value in record["params"].values() if np.ndim(value))
 
 
