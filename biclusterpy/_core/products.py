@@ -12,6 +12,10 @@ from biclusterpy._core.arrays import Array, Block
 from biclusterpy._core.lanes import WIDTH, load, multiply_add, spread, store, total
 from biclusterpy._core.parallel import kernel
 
+# Up to this many multiplications, OpenBLAS does not first copy its operands, which is half the cost of a thin product.
+TILE_PRODUCTS = 10**6
+NARROWEST_TILE = 256
+
 
 class Operand:
     """A factor that many blocks will multiply, so that it is converted for them only once."""
@@ -41,7 +45,7 @@ def product(block: Block, right: Array | Operand) -> Array:
     """`block @ right`."""
     right = _operand(right, block.shape[1])
     if not sparse.issparse(block):
-        return block @ right.values
+        return _dense_product(block, right.values)
     result = right.zeros(block.shape[0])
     _gather(*_arrays(block), right.padded, result)
     return right.trimmed(result)
@@ -51,7 +55,7 @@ def transposed_product(block: Block, left: Array | Operand) -> Array:
     """`block.T @ left`."""
     left = _operand(left, block.shape[0])
     if not sparse.issparse(block):
-        return (left.values.T @ block).T
+        return _dense_transposed_product(block, left.values)
     result = left.zeros(block.shape[1])
     _scatter(*_arrays(block), left.padded, result)
     return left.trimmed(result)
@@ -72,6 +76,33 @@ def _operand(factor: Array | Operand, n_rows: int) -> Operand:
     if len(factor.values) != n_rows:  # the compiled loops check no bounds
         raise ValueError(f"The factor has {len(factor.values)} rows, but the product needs {n_rows}.")
     return factor
+
+
+def _dense_product(block: Array, right: Array) -> Array:
+    if (tiles := _tiles(block, right)) is None:
+        return block @ right
+    rest = len(tiles) * tiles.shape[2]
+    return (tiles @ right[:rest].reshape(len(tiles), -1, right.shape[1])).sum(0) + block[:, rest:] @ right[rest:]
+
+
+def _dense_transposed_product(block: Array, left: Array) -> Array:
+    if (tiles := _tiles(block, left)) is None:
+        return (left.T @ block).T
+    rest, result = len(tiles) * tiles.shape[2], np.empty((left.shape[1], block.shape[1]), np.result_type(block, left))
+    weights = np.ascontiguousarray(left.T)
+    np.matmul(weights, tiles, out=result[:, :rest].reshape(len(result), len(tiles), -1).transpose(1, 0, 2))
+    result[:, rest:] = weights @ block[:, rest:]
+    return result.T
+
+
+def _tiles(block: Array, factor: Array) -> Array | None:
+    """A view of all but the last few columns, as a stack of narrow matrices; `None` where that gains nothing."""
+    if factor.ndim == 1 or not factor.size or not block.size:
+        return None
+    width = TILE_PRODUCTS // (len(block) * factor.shape[1]) // WIDTH * WIDTH
+    if not NARROWEST_TILE <= width < block.shape[1]:
+        return None
+    return block[:, : block.shape[1] // width * width].reshape(len(block), -1, width).transpose(1, 0, 2)
 
 
 def _arrays(block: Block) -> tuple[Array, Array, Array]:

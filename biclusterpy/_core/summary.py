@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from biclusterpy._core.arrays import Array, Block, Mask, stored_values
+from biclusterpy._core.arrays import Array, Block, Mask
 from biclusterpy._core.parallel import kernel
 
 
@@ -50,18 +50,20 @@ class Summary:
 
 def summarize(block: Block) -> Summary:
     n_rows, n_columns = block.shape
-    values = stored_values(block).ravel()
-    if sparse.issparse(block):
-        indices, indptr = block.indices, block.indptr
-    else:
-        indices, indptr = np.empty(0, np.int32), np.arange(0, values.size + 1, n_columns, dtype=np.int32)
-    columns = np.zeros((n_columns, 6))
-    columns[:, :2] = np.inf, -np.inf
     row_sum, varying_rows = np.zeros(n_rows), np.zeros(n_rows, bool)
-    n_nonzero, whole = _scan(values, indices, indptr, columns, row_sum, varying_rows)
-    low, high, total, squares, missing, stored = columns.T
-    has_zeros = stored < n_rows
-    low, high = np.where(has_zeros, np.minimum(low, 0), low), np.where(has_zeros, np.maximum(high, 0), high)
+    if sparse.issparse(block):
+        columns = np.zeros((n_columns, 6))
+        columns[:, :2] = np.inf, -np.inf
+        n_nonzero, whole = _scan_sparse(block.data, block.indices, block.indptr, columns, row_sum, varying_rows)
+        low, high, total, squares, missing, stored = columns.T
+        has_zeros = stored < n_rows
+        low, high = np.where(has_zeros, np.minimum(low, 0), low), np.where(has_zeros, np.maximum(high, 0), high)
+    else:
+        low, high = np.full(n_columns, np.inf, block.dtype), np.full(n_columns, -np.inf, block.dtype)
+        total, squares, missing = np.zeros((3, n_columns))
+        values = np.ascontiguousarray(block)
+        n_nonzero, whole = _scan_dense(values, low, high, total, squares, missing, row_sum, varying_rows)
+        low, high = low.astype(float), high.astype(float)
     return Summary(low, high, total, squares, missing, row_sum, varying_rows, n_nonzero, whole)
 
 
@@ -80,18 +82,17 @@ def merge_summaries(top: Summary, bottom: Summary) -> Summary:
 
 
 @kernel
-def _scan(
+def _scan_sparse(
     values: Array, indices: Array, indptr: Array, columns: Array, row_sum: Array, varying_rows: Mask
 ) -> tuple[int, bool]:
-    """Without `indices`, every row is stored in full."""
-    n_nonzero, whole, full = 0, True, len(indices) == 0
+    n_nonzero, whole = 0, True
     for row in range(len(row_sum)):
         start, stop = indptr[row], indptr[row + 1]
         low, high = (0.0, 0.0) if stop - start < len(columns) else (np.inf, -np.inf)
         total = 0.0
-        for position in range(start, stop):
+        for position in range(np.uint64(start), np.uint64(stop)):
             value = np.float64(values[position])
-            column = position - start if full else indices[position]
+            column = np.uint64(indices[position])
             columns[column, 5] += 1
             if np.isnan(value):
                 columns[column, 4] += 1
@@ -105,3 +106,38 @@ def _scan(
             whole &= value == np.floor(value)
         row_sum[row], varying_rows[row] = total, high > low
     return n_nonzero, whole
+
+
+@kernel
+def _scan_dense(
+    values: Array, low: Array, high: Array, total: Array, squares: Array, missing: Array, row_sum: Array, varying: Mask
+) -> tuple[int, bool]:
+    """Several loops without branches, since only such become vector instructions."""
+    n_columns, n_nonzero, n_fractions = values.shape[1], 0, 0
+    for row in range(len(values)):
+        line, known, n_gaps, n_unlike, summed = values[row], np.nan, 0, 0, 0.0
+        for value in line:
+            if value == value:
+                known = value
+                break
+        for at in range(n_columns):
+            value = line[at]
+            low[at] = value if value < low[at] else low[at]
+            high[at] = value if value > high[at] else high[at]
+        for at in range(n_columns):
+            value = line[at]
+            n_gaps += value != value
+            n_unlike += value != known
+            n_nonzero += value != 0
+            n_fractions += value != np.floor(value)
+        for at in range(n_columns):
+            exact = np.float64(line[at]) if line[at] == line[at] else 0.0
+            total[at] += exact
+            squares[at] += exact * exact
+            summed += exact
+        if n_gaps:  # which are unlike everything, and so were counted each time
+            for at in range(n_columns):
+                missing[at] += line[at] != line[at]
+            n_nonzero, n_fractions = n_nonzero - n_gaps, n_fractions - n_gaps
+        row_sum[row], varying[row] = summed, n_unlike > n_gaps
+    return n_nonzero, n_fractions == 0
