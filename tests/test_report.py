@@ -13,6 +13,7 @@ from matplotlib import pyplot
 from odd_results import AWKWARD, CASES, analysed, atlas, planted
 
 import biclusterpy as bc
+from biclusterpy.metrics._methods import run_method
 from biclusterpy.report._cells import shown
 from biclusterpy.report._write import templates
 
@@ -159,7 +160,9 @@ def binarized(fit):
         (ranked_test, "1 gene set .*GSEApy.* permutations"),
         (lambda a: bc.tl.samba(a), "style of SAMBA"),
         (lambda a: bc.tl.opsm(a, 1), "Order-preserving"),
-        (binarized(lambda a: bc.tl.proximus(a)), "PROXIMUS.*distance of [0-9]"),
+        (binarized(lambda a: bc.tl.proximus(a)), "above 1.5 times.*PROXIMUS.*distance of [0-9]"),
+        (lambda a: run_method(a, "smf", 3), "adding 1, .*log2 ratio to its gene's median.*greedy"),
+        (lambda a: run_method(a, "samba"), r"log2\(1 \+ x\).*SAMBA"),
     ],
 )
 def test_methods_paragraph_describes_the_fit(fit, words, tmp_path):

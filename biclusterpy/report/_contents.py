@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biclusterpy import get
+from biclusterpy import _layers, get
 from biclusterpy._store import Stored, result_keys
 from biclusterpy.get._layout import is_grouping
 from biclusterpy.get._members import gene_names, ranked_genes, symbol_column
 from biclusterpy.get._terms import term_names
+from biclusterpy.metrics._methods import METHODS
 from biclusterpy.report._cells import Table, as_table
 
 ALPHA = 0.05
@@ -55,6 +56,15 @@ def telling_annotations(stored: Stored) -> list[str]:
         and 2 <= values.nunique() <= min(MOST_GROUPS, len(obs) / 2)
     ]
     return [name for name in dict.fromkeys(associated + groupings) if name in obs.columns][:MOST_ANNOTATIONS]
+
+
+def preparation(stored: Stored) -> dict[str, Any]:
+    """How the fitted layer was made, if biclusterpy made it: its parameters, and its `kind`."""
+    layer = stored.params.get("layer")
+    made = dict(stored.diagnostics.get("binarization") or _layers.record(stored.adata, layer).get("params", {}))
+    if "method" in made or "pseudocount" in made:
+        return made | {"kind": "binary" if "method" in made else "log_ratio"}
+    return made | {"kind": METHODS[stored.key].takes} if made and stored.key in METHODS else {}
 
 
 def analyses(stored: Stored) -> dict[str, dict[str, Any]]:

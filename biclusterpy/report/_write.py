@@ -69,6 +69,7 @@ def write(
             title=title,
             stored=stored,
             params=stored.params,
+            preparation=_contents.preparation(stored),
             analyses=_contents.analyses(stored),
             heatmap=heatmap_source(stored, list(beside_samples.columns)),
             summary=_contents.summary(stored),
