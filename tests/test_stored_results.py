@@ -76,7 +76,7 @@ def test_work_goes_on_from_the_file(path, tmp_path):
     adata, genes = bc.io.read(path), expected(path)["genes"]
     bc.tl.enrich(adata, {"own": genes["0"]}, name="later")
     assert bc.get.enrichment(adata).query("bicluster == '0'")["overlap"].max() > 0
-    ax = bc.pl.heatmap(adata)
+    ax = bc.pl.heatmap(adata, bicluster="0")
     assert genes["0"][0] in [label.get_text() for label in ax.get_xticklabels()]
     pyplot.close(ax.figure)
 
