@@ -71,7 +71,7 @@ class Regrouped:
             entries["column"], entries["value"] = strip.indices + self._n_columns, strip.data
         cuts = strip.indptr[[*self._cuts, self.shape[0]]].astype(np.int64)
         self._offsets.append(self._file.tell() + cuts * _ENTRY.itemsize)
-        self._file.write(entries)
+        self._file.write(entries.data)
         self._n_columns += strip.shape[1]
 
 

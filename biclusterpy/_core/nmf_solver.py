@@ -126,10 +126,10 @@ def sample_factors(matrix: Matrix, h: Array, objective: Objective) -> Array:
     def place(block: Block) -> Parts:
         if objective.loss == "kl":
             w = ahead = np.ones((block.shape[0], len(h)), np.float32)
-            for streak in np.arange(FINAL_KL_STEPS, dtype=np.float32):
+            for momentum in _momentum(np.arange(FINAL_KL_STEPS, dtype=np.float32)):
                 checkpoint()
                 w, before = _kl_samples(block, ahead, genes, gene_sums), w
-                ahead = _ahead_by_ratio(w, before, _momentum(streak))
+                ahead = _ahead_by_ratio(w, before, momentum)
             return (w * (w > FLOOR),), ()
         w = np.zeros((1, len(h), block.shape[0]), np.float32)
         _descend(w, _stacked(product(block, genes), 1), gram, FINAL_SWEEPS)

@@ -147,7 +147,7 @@ def _n_groups(adata: AnnData, truth: str) -> int:
 def _matched_column(adata: AnnData, sets: GeneSets, gene_symbols: str | None) -> str | None:
     """The column of `var` that matches the gene sets, or the error, before any method has spent its time."""
     blank = _scratch(adata, TRUTH, None, None)
-    nothing = Biclusters(*(np.zeros((size, 0), bool) for size in adata.shape))
+    nothing = Biclusters(np.zeros((adata.n_obs, 0), bool), np.zeros((adata.n_vars, 0), bool))
     _store.write(blank, TRUTH, nothing, method=TRUTH, params={})
     return universe_of(Stored(blank, TRUTH), sets, gene_symbols).params["gene_symbols"]
 
