@@ -7,6 +7,7 @@ from anndata import AnnData
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy import sparse
 from subtypes import best_matches, cells, measured, planted
 
 import biclusterpy as bc
@@ -96,6 +97,29 @@ def test_the_primary_bicluster_is_the_most_specific_one():
     labels = fit(z).obs["bicluster"]
     assert labels.tolist()[:40] == ["1"] * 12 + ["0"] * 28
     assert labels[40:].isna().all()
+
+
+@pytest.mark.parametrize("logged", [False, True])
+def test_subtypes_with_few_markers_do_not_vanish_into_their_parents(logged):
+    rng = np.random.default_rng(0)
+    kinds, rates = rng.integers(12, size=1800), np.tile(rng.lognormal(-3, 1.4, 5000), (12, 1))
+    for kind, row in enumerate(rates):
+        row[kind % 3 * 150 :][:150] += 1.5
+        row[1000 + kind * 20 :][:20] += 1.5
+    counts = rng.poisson(rates[kinds] * rng.lognormal(0, 0.3, (1800, 1)))
+    x = np.log1p(1e4 * counts / counts.sum(1, keepdims=True)) if logged else counts
+    truth = np.hstack([kinds[:, None] == np.arange(12), kinds[:, None] % 3 == np.arange(3)])
+    found = members(fit(sparse.csr_matrix(x, dtype=np.float32)))
+    assert best_matches(truth, found).min() > 0.95
+    assert found.shape[1] == 15
+
+
+def test_thresholds_of_logs_that_start_at_zero_are_in_their_units():
+    z, samples, signs = planted(0, sizes=[50], shift=8)
+    x = np.maximum(z / 4 + np.where(np.arange(z.shape[1]) < 1000, 4, 0), 0)
+    thresholds = fit(x).varm["bicluster_model"]["threshold_0"].to_numpy()
+    for gene in np.flatnonzero(signs[:, 0]):
+        assert ((signs[gene] * (x[:, gene] - thresholds[gene]) > 0) == samples[:, 0]).mean() > 0.97
 
 
 def test_leukaemias_are_told_apart():

@@ -16,6 +16,8 @@ FINER_BY = 1.5
 MOST_CLUSTERS = 30
 SHARPENING_ROUNDS = 6
 GROUPS_AT_ONCE = 31  # with the sum over all samples, two lanes of a sparse product
+# A gene votes only for groups with this share of its best evidence, or a subtype would grow into its parent.
+VOTING_SHARE = 0.5
 NEARLY_ALL = 0.9  # the Jaccard index above which two groups are the same
 
 
@@ -44,16 +46,11 @@ def gather(rows: Searched, k: int | None, rng: np.random.Generator) -> Candidate
     sharpened = _sharpen(panel, np.hstack([clusters, seeds]))
     members = np.hstack([clusters[:, stands], sharpened])
     level = np.concatenate([level[stands], np.zeros(sharpened.shape[1], int)])
-
-    def measure(part: Array) -> tuple[Array, Array, float]:
-        groups = rows.contrast(members[:, part])
-        return _scores(rows, groups), np.copysign(groups.evidence, groups.shift), groups.price
-
-    by_part, signed, prices = zip(*parallel_map(measure, _parts(members)), strict=True)
-    scores, evidence = np.hstack(by_part), np.vstack(signed)
-    flip = (level == 0) & _other_side(members, evidence * (np.abs(evidence) > prices[0]))
+    parts, scores, _ = _vote(rows, members)
+    evidence, price = np.vstack([np.copysign(groups.evidence, groups.shift) for groups in parts]), parts[0].price
+    flip = (level == 0) & _other_side(members, evidence * (np.abs(evidence) > price))
     members, scores, evidence[flip] = members ^ flip, np.where(flip, 1 - scores, scores), -evidence[flip]
-    return Candidates(members, scores, level, separation(scores, members), evidence, prices[0])
+    return Candidates(members, scores, level, separation(scores, members), evidence, price)
 
 
 def repeated(members: Mask) -> Array:
@@ -77,23 +74,30 @@ def _levels(n_samples: int, k: int | None) -> list[int]:
 
 def _sharpen(rows: Searched, members: Mask) -> Mask:
     """Alternate between a group's markers and the samples that they vote for, until the group settles."""
-
-    def revote(part: Array) -> Mask:
-        checkpoint()
-        return _scores(rows, rows.contrast(members[:, part])) > 0.5
-
-    settled = members[:, :0]
+    settled, best = members[:, :0], np.zeros(len(rows.tested), np.float32)
     for _ in range(SHARPENING_ROUNDS):
         members = _distinct(members[:, usable(members)], settled)
-        voted = np.hstack(list(parallel_map(revote, _parts(members))))
+        _, scores, best = _vote(rows, members, best)
+        voted = scores > 0.5
         still = 100 * (voted != members).sum(0) <= np.minimum(voted.sum(0), (~voted).sum(0))
         settled, members = np.hstack([settled, voted[:, still]]), voted[:, ~still]
     members = np.hstack([settled, members])
     return _distinct(members[:, usable(members)], members[:, :0])
 
 
-def _scores(rows: Searched, groups: Contrast) -> Array:
-    return groups.signature(groups.markers).scores(rows.values)
+def _vote(rows: Searched, members: Mask, earlier: Array | float = 0) -> tuple[list[Contrast], Array, Array]:
+    """The groups' contrasts, in parts; the samples' scores; and each gene's best evidence, here or `earlier`."""
+
+    def measure(part: Array) -> Contrast:
+        checkpoint()
+        return rows.contrast(members[:, part])
+
+    def score(groups: Contrast) -> Array:
+        return groups.signature(groups.markers & (groups.evidence >= VOTING_SHARE * best)).scores(rows.values)
+
+    parts = list(parallel_map(measure, _parts(members)))
+    best = np.maximum(earlier, np.max([groups.evidence.max(0, initial=0) for groups in parts], axis=0))
+    return parts, np.hstack(list(parallel_map(score, parts))), best
 
 
 def _parts(members: Mask) -> list[Array]:

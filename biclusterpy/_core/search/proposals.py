@@ -55,9 +55,13 @@ class _Panel:
     """The most variable genes, dense and centred, with how well each splits into a low and a high level."""
 
     def __init__(self, rows: Searched) -> None:
-        (mean, variance), tested, self.n = rows.moments(), rows.tested, rows.n
-        size = min(tested.sum(), max(FEWEST_PANEL_GENES, min(PANEL_VALUES, 2 * rows.values.size) // self.n))
-        self.genes = genes = np.sort(np.argsort(-np.where(tested, variance, -1), kind="stable")[:size])
+        (mean, variance), tested, self.n = rows.moments(), np.flatnonzero(rows.tested), rows.n
+        size = min(len(tested), max(FEWEST_PANEL_GENES, min(PANEL_VALUES, 2 * rows.values.size) // self.n))
+        usual, variance = _usual_variance(mean[tested], variance[tested]), variance[tested]
+        # The markers of a rare group vary little, but more than other genes that are as seldom seen.
+        best = np.sort(_best_by_either(variance, variance - usual)[:size])
+        self.genes = genes = tested[best]
+        self.excess = variance[best] / usual[best]
         self.profiles = np.empty((size, self.n), np.float32)
 
         def fill(part: slice) -> Array:
@@ -66,13 +70,12 @@ class _Panel:
 
         parts = [slice(*span) for span in block_spans(size, self.n)]
         self.squares, self.explained, self.switching, _ = np.hstack(list(parallel_map(fill, parts)))
-        self.excess = _excess(mean[genes], variance[genes])
 
     def seeds(self) -> Mask:
         """Splits of the samples by small sets of genes that switch together."""
         # In sparse counts every gene has two levels, so there only unusual variance gives a switching gene away.
         size = int(np.clip(np.sqrt(SEED_PRODUCTS / self.n), 800, 2500))
-        pool = np.argsort(np.minimum(_ranks(-self.switching), _ranks(-self.excess)), kind="stable")[:size]
+        pool = _best_by_either(self.switching, self.excess)[:size]
         unit = self.profiles[pool] / np.sqrt(self.squares[pool, None])
         correlation = unit @ unit.T
         closeness = np.abs(correlation)
@@ -130,14 +133,17 @@ def _power_step(basis: Array, profiles: Array) -> Array:
     return profiles.T @ (profiles @ basis)
 
 
-def _excess(mean: Array, variance: Array) -> Array:
-    """Each gene's variance over that of genes with a like mean."""
-    order = np.argsort(mean, kind="stable")
-    return variance / np.maximum(ndimage.median_filter(variance[order], 51)[_ranks(mean)], 1e-20)
+def _usual_variance(mean: Array, variance: Array) -> Array:
+    """For each gene, that of genes with a like mean."""
+    order, usual = np.argsort(mean, kind="stable"), np.empty_like(variance)
+    usual[order] = ndimage.median_filter(variance[order], 51)
+    return np.maximum(usual, 1e-20)
 
 
-def _ranks(values: Array) -> Array:
-    return np.argsort(np.argsort(values, kind="stable"))
+def _best_by_either(first: Array, second: Array) -> Array:
+    """Indices from the top of both rankings in turn, each once."""
+    in_turn = np.argsort([-first, -second], kind="stable").T.ravel()
+    return in_turn[np.sort(np.unique(in_turn, return_index=True)[1])]
 
 
 def _two_levels(profiles: Array) -> Array:

@@ -14,7 +14,7 @@ from biclusterpy._core.summary import Summary
 SCALES = {
     "counts": "counts: depth evened out, then a fourth root",
     "linear": "unlogged values: brightness evened out, then a fourth root",
-    "log": "log values or ratios: used as they are, less any offset of the sample",
+    "log": "log values or ratios: any offset of a sample is removed",
     "binary": "0/1 data: used as it is",
 }
 LARGEST_LOG = 50
@@ -43,7 +43,7 @@ class Scale:
     floor
         The lowest value, often a detection limit; values there are bounds, not measurements.
     pseudocount
-        Keeps the root from magnifying noise among the lowest values.
+        In the units of the data. Keeps a root or log from magnifying noise among the lowest values.
     typical
         Per gene, its median, or its mean in data that is mostly zeros. Stands in for missing values.
     steady
@@ -63,6 +63,11 @@ class Scale:
     def unlogged(self) -> bool:
         return self.name in ("counts", "linear")
 
+    @property
+    def relogged(self) -> bool:
+        """Logs that start at 0 were taken after adding 1, whatever the units, so they get the data's pseudocount."""
+        return self.name == "log" and self.floor == 0
+
     def views(self, block: Block) -> Views:
         even = self._evened(block)
         values = _changed(even, self._stabilized)
@@ -78,6 +83,8 @@ class Scale:
 
     def unstabilized(self, values: Array) -> Array:
         """Back in the units of the data, for a sample of typical size."""
+        if self.relogged:
+            return np.log1p(_unlogged(values) * _unlogged(np.float64(self.pseudocount)))
         return (values + self.pseudocount**0.25) ** 4 - self.pseudocount if self.unlogged else values
 
     def of_genes(self, genes: Mask) -> "Scale":
@@ -123,6 +130,9 @@ class Scale:
         return _changed(block, lambda values: np.where(missing, typical, values))
 
     def _stabilized(self, values: Array) -> Array:
+        if self.relogged:
+            added = _unlogged(np.float32(self.pseudocount))
+            return np.log(_unlogged(values) + added) - np.log(added)
         if not self.unlogged:
             return values
         offset = np.float32(self.pseudocount)
@@ -167,7 +177,7 @@ def row_medians(values: Array) -> Array:
     return np.nan_to_num((ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2)
 
 
-def _unlogged(values: Array) -> Array:
+def _unlogged(values: Array | np.floating) -> Array:
     return np.expm1(np.minimum(values, LARGEST_LOG))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from biclusterpy._core.arrays import Array, Mask
+from biclusterpy._core.arrays import Array, Mask, jaccard
 from biclusterpy._core.search.candidates import BROAD, NEARLY_ALL, Candidates, share_inside
 from biclusterpy._core.search.chance import group_price
 from biclusterpy._core.search.markers import CLEAR_CUT, UP_PREFERENCE, separation
@@ -15,6 +15,7 @@ FAR = 1.5
 BEYOND_DOUBT = FAR * CLEAR_CUT
 OWN_SHARE = 0.05
 SAME_AXIS = 0.95  # correlation of scores
+NEAR_COPY = 0.8  # Jaccard index; a few of a group's genes always fit some slight variant of it better
 
 
 def choose(pool: Candidates, significant: Callable[[int], bool], k: int | None) -> list[int]:
@@ -57,6 +58,7 @@ def _explaining(pool: Candidates, significant: Callable[[int], bool], start: Seq
     )
     likeness = _correlations(pool.scores)
     repeats = (likeness > SAME_AXIS) | ((likeness < -SAME_AXIS) & ~(broad & _two_sided(pool, signed)))
+    repeats |= jaccard(pool.members, pool.members) > NEAR_COPY
 
     chosen: list[int] = []
     left = np.ones(len(rank), bool)
