@@ -45,6 +45,11 @@ class Stored:
         return dict(self._record["params"])
 
     @property
+    def expression_layer(self) -> str:
+        """The layer that was fitted or, for BMF after `pp.binarize`, the one that was binarized."""
+        return str(self.diagnostics.get("binarization", self.params).get("layer", "X"))
+
+    @property
     def versions(self) -> dict[str, str]:
         return dict(self._record["versions"])
 

@@ -16,6 +16,7 @@ import biclusterpy as bc
 from biclusterpy import _store
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.significance import hypergeometric_tail
+from biclusterpy.tl._gsea import _signed_scores
 
 
 def fitted(members, names=None, tested=None, **more):
@@ -303,6 +304,34 @@ def test_gsea_takes_the_direction_of_non_members_from_the_data(storage):
     adata.X = storage(np.c_[values[:, :45], values[:, 45:] * (storage is np.asarray)])
     bc.tl.gsea(adata, {"high": names(range(20)), "low": names(range(20, 40))})
     assert bc.get.enrichment(adata).set_index("term")["direction"].to_dict() == {"high": "up", "low": "down"}
+
+
+@pytest.mark.parametrize("cutoffs", [None, {"up": 1.3}, {"down": 0.85}])
+def test_gsea_ranks_unchanged_genes_between_the_high_and_the_low(cutoffs):
+    values = np.random.default_rng(0).uniform(8, 12, (40, 200))
+    values[:20, :30] *= 4
+    values[20:, 30:60] *= 4
+    adata = ad.AnnData(values, var=pd.DataFrame(index=names(range(200))))
+    if cutoffs is None:
+        bc.tl.nmf(adata, 2)
+    else:
+        bc.pp.binarize(adata, **cutoffs)
+        bc.tl.bmf(adata, 2)
+    stored = _store.Stored(adata)
+    scores = _signed_scores(stored)[:, stored.obs_primary[0]]
+    assert scores[:30].min() > scores[60:].max()
+    assert scores[30:60].max() < scores[60:].min()
+
+
+def test_gsea_takes_the_direction_of_bmfs_non_members_from_the_expression():
+    values = np.full((30, 60), 10.0) + np.random.default_rng(0).random((30, 60))
+    values[:10, :20] *= 10
+    values[:4, 20:40] /= 100  # low in too few of the samples to be members
+    adata = ad.AnnData(values)
+    bc.pp.binarize(adata, up=2, down=0.1)
+    bc.tl.bmf(adata, 1)
+    assert bc.get.genes(adata, 0, direction="up") == list(adata.var_names[:20])
+    assert (_signed_scores(_store.Stored(adata))[20:40] < 0).all()
 
 
 def test_gsea_finds_nothing_in_the_order_of_ties():

@@ -8,6 +8,7 @@ from anndata import AnnData
 from subtypes import best_matches, cells, measured, planted
 
 import biclusterpy as bc
+from biclusterpy._store import Stored
 
 METHODS = ["bicluster", "bmf", "nmf", "psmf", "smf"]
 
@@ -93,3 +94,16 @@ def test_refusals_name_the_cause_and_write_nothing():
     bc.tl.cluster_genes(reference, 3, method="kmeans", key_added="genes")
     with pytest.raises(ValueError, match="no model"):
         bc.tl.project(blocks()[0], reference, key="genes")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_projection_names_the_layer_that_it_read(method):
+    reference, values = blocks()[0], blocks(1)[0].X
+    if method == "bmf":
+        bc.pp.binarize(reference, up=1.5, down=0.01)
+    getattr(bc.tl, method)(reference, 3)
+    new = AnnData(shape=values.shape, layers={"expression": values})
+    bc.tl.project(new, reference, layer="expression")
+    assert (Stored(new).expression_layer, Stored(reference).expression_layer) == ("expression", "X")
+    bc.tl.gsea(new, {"first": list(new.var_names[::3])}, n_permutations=100)
+    assert len(bc.get.enrichment(new))

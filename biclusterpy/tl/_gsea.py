@@ -15,7 +15,7 @@ from biclusterpy._core.significance import adjust
 from biclusterpy._docs import documented
 from biclusterpy._select import select
 from biclusterpy._settings import inform, progress
-from biclusterpy._store import Stored
+from biclusterpy._store import Stored, check_name
 from biclusterpy.io._libraries import GeneSetsLike, source_name
 from biclusterpy.tl._enrich import as_table, rows_to_store
 from biclusterpy.tl._gene_universe import Universe, universe_of
@@ -77,6 +77,8 @@ def gsea(
     '1'
     """
     stored = Stored(adata, key)
+    if name is not None:
+        check_name("name", name)  # now, not after minutes of testing
     n_permutations, seed = whole_number("n_permutations", n_permutations, 10), as_seed(rng)
     universe = universe_of(stored, gene_sets, gene_symbols, None, min_size, max_size)
     random, parts, n_untested = np.random.default_rng(seed), [], 0
@@ -109,14 +111,22 @@ def _signed_scores(stored: Stored) -> Array:
         )
     if stored.direction is None or stored.score is None or not stored.k:
         return scores
-    # A score has no sign, and only members have a stored direction.
-    sign = np.where(stored.var_members, stored.direction, _observed_direction(stored))
-    return sign * (scores - scores.min(0, initial=0))
+    if stored.method in ("nmf", "r.nmf"):  # the score is the difference in expression
+        return scores
+    if stored.method == "bmf":  # the score is the difference in the share of 1s
+        cutoffs = stored.diagnostics["binarization"]
+        if not {"up", "down"} <= cutoffs.keys():
+            return -scores if "down" in cutoffs else scores
+        strength = np.abs(scores)
+    else:
+        strength = scores - scores.min(0, initial=0)
+    # Only members have a stored direction.
+    return strength * np.where(stored.var_members, stored.direction, _observed_direction(stored))
 
 
 def _observed_direction(stored: Stored) -> Array:
     """Whether each gene is higher (+1) or lower (-1) in each bicluster's samples than in the others."""
-    matrix = select(stored.adata, stored.params.get("layer"), stored.obs_tested).matrix
+    matrix = select(stored.adata, stored.expression_layer, stored.obs_tested).matrix
     inside = stored.obs_members[stored.obs_tested]
     groups = np.hstack([inside, ~inside]).astype(np.float32)
     _, (sums, missing) = matrix.sweep(_sums, groups)

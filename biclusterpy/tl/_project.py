@@ -83,8 +83,9 @@ def project(
     fitted = stored.biclusters()
     columns = _matching_columns(adata, stored)
     found, shared = columns >= 0, np.isin(np.arange(adata.n_vars), columns)
+    layer = _fitted_layer(adata, stored) if layer is None else layer
     with threads(n_jobs):
-        data = select(adata, layer or _fitted_layer(adata, stored))
+        data = select(adata, layer)
         place: Callable[..., tuple[Array, Mask]] = resolve_name(f"biclusterpy._core.{_PLACERS[stored.method]}")
         strength, members = place(data.matrix.take_columns(columns[found]), fitted, stored.params, found)
 
@@ -96,17 +97,23 @@ def project(
         f"Found {found.sum():,} of the reference's {len(found):,} genes, "
         f"and {n_found:,} of the {n_marking:,} in its biclusters."
     )
+    # Whatever reads the values again must find them in the new data.
+    params, diagnostics = stored.params, stored.diagnostics
+    if "binarization" in diagnostics:
+        diagnostics["binarization"] = {**diagnostics["binarization"], "layer": layer}
+    else:
+        params["layer"] = layer
     binary = stored.method in ("bicluster", "bmf")
     result = replace(
         genes,
         obs_members=members,
         obs_factors=None if binary else strength,
         obs_strength=strength if binary else None,
-        diagnostics=fitted.diagnostics | {"n_genes_found": int(found.sum()), "projected_from": stored.key},
+        diagnostics=diagnostics | {"n_genes_found": int(found.sum()), "projected_from": stored.key},
     )
     adata = adata.copy() if copy else adata
     tested = stored.var_tested[order]
-    _store.write(adata, key_added, result, method=stored.method, params=stored.params, mask_var=shared, tested=tested)
+    _store.write(adata, key_added, result, method=stored.method, params=params, mask_var=shared, tested=tested)
     return adata if copy else None
 
 
@@ -130,7 +137,7 @@ def _matching_columns(adata: AnnData, stored: _store.Stored) -> Array:
 
 
 def _fitted_layer(adata: AnnData, stored: _store.Stored) -> str:
-    name = str(stored.diagnostics.get("binarization", stored.params)["layer"])
+    name = stored.expression_layer
     if name != "X" and name not in adata.layers:
         raise KeyError(
             f"The reference was fitted on its layer {name!r}, which the new data lacks. Make that layer in the "
