@@ -18,6 +18,22 @@ def whole_number(name: str, value: Any, least: int = 1) -> int:
     return int(value)  # type: ignore[call-overload]
 
 
+def real_number(
+    name: str, value: Any, low: float, high: float = np.inf, *, open_low: bool = False, open_high: bool = False
+) -> float:
+    """`value` as a finite float from `low` to `high`; an open end is itself refused."""
+    wanted = f"{name} must be a finite number, {'above' if open_low else 'at least'} {low:g}"
+    if high < np.inf:
+        wanted += f" and {'below' if open_high else 'at most'} {high:g}"
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{wanted}; got {value!r}.")
+    number = float(value)
+    at_open_end = (open_low and number == low) or (open_high and number == high)
+    if at_open_end or not (np.isfinite(number) and low <= number <= high):
+        raise ValueError(f"{wanted}; got {value!r}.")
+    return number
+
+
 def one_of(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {listing(choices, most=len(choices))}; got {value!r}.")

@@ -95,6 +95,8 @@ def select(
 def open_layer(adata: AnnData, layer: str | None) -> tuple[Matrix, str]:
     """A layer, or `X` for `None` and `"X"`, and its name for messages. Reads no values."""
     layers = [name for name in adata.layers if name is not None]
+    if not isinstance(layer, str | None):
+        raise TypeError(f"layer must be the name of a layer, or None for X; got a {type(layer).__name__}.")
     if layer in layers:
         return as_matrix(adata.layers[layer], f"layers[{layer!r}]"), f"layers[{layer!r}]"
     if (made := _binarization.read(adata, layer)) is not None:
@@ -128,17 +130,17 @@ def as_matrix(source: Any, name: str) -> Matrix:
     return LocalMatrix(source)
 
 
-def as_mask(adata: AnnData, axis: str, mask: MaskLike) -> Mask | None:
+def as_mask(adata: AnnData, axis: str, mask: MaskLike, argument: str | None = None) -> Mask | None:
     """A boolean vector over `axis` (`"obs"` or `"var"`), from one or from the name of a column."""
     if mask is None:
         return None
-    table = getattr(adata, axis)
+    table, argument = getattr(adata, axis), argument or f"mask_{axis}"
     if isinstance(mask, str) and mask not in table.columns:
-        raise KeyError(f"mask_{axis}={mask!r} is not a column of adata.{axis}; columns: {listing(table.columns)}.")
+        raise KeyError(f"{argument}={mask!r} is not a column of adata.{axis}; columns: {listing(table.columns)}.")
     values = np.array(table[mask] if isinstance(mask, str) else mask)
     if values.dtype != bool or values.shape != table.shape[:1]:
         raise ValueError(
-            f"mask_{axis} must be {table.shape[0]} booleans without missing values, one for each row of "
+            f"{argument} must be {table.shape[0]} booleans without missing values, one for each row of "
             f"adata.{axis}; got {values.dtype} of shape {values.shape}."
         )
     return values

@@ -159,3 +159,13 @@ def test_the_callers_mistakes_are_errors_not_rows(arguments, error, message):
     adata.obs["age"] = np.linspace(20, 30, 8)
     with pytest.raises(error, match=message):
         bc.metrics.compare(adata, **arguments)
+
+
+def test_a_binarization_on_disk_is_compared_like_one_in_memory(tmp_path):
+    adata = bc.datasets.prelic(noise=0.1)
+    adata.write_h5ad(tmp_path / "data.h5ad")
+    tables = []
+    for data in [adata, ad.read_h5ad(tmp_path / "data.h5ad", backed="r")]:
+        bc.pp.binarize(data, "midrange")
+        tables.append(bc.metrics.compare(data, ["nmf"], layer="binary").drop(columns="seconds"))
+    pd.testing.assert_frame_equal(*tables, atol=0.01)

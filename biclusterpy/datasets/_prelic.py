@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from anndata import AnnData
 
-from biclusterpy._arguments import Seed, as_seed, one_of, whole_number
+from biclusterpy._arguments import Seed, as_seed, one_of, real_number, whole_number
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._docs import documented
 from biclusterpy.datasets._planted import with_truth
@@ -53,8 +53,7 @@ def prelic(
     k, size = whole_number("n_biclusters", n_biclusters), whole_number("size", size)
     overlap, seed = whole_number("overlap", overlap, 0), as_seed(rng)
     one_of("model", model, ["constant", "additive"])
-    if not 0 <= noise < np.inf:
-        raise ValueError(f"noise is a standard deviation and must be 0 or more, got {noise!r}.")
+    noise = real_number("noise", noise, 0)
     random, side = np.random.default_rng(seed), k * size + overlap
     planted = np.zeros((side, k), bool)
     for column in range(k):

@@ -3,7 +3,7 @@
 import numpy as np
 from anndata import AnnData
 
-from biclusterpy._arguments import Seed, as_seed, whole_number
+from biclusterpy._arguments import Seed, as_seed, real_number, whole_number
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.profile_split import split_profiles
 from biclusterpy._core.sparse_model import largest_first
@@ -52,8 +52,7 @@ def sparse_factors(
     sizes = {"n_factors": n_factors, "n_genes": n_genes, "n_samples": n_samples, "max_per_gene": max_per_gene}
     sizes = {name: whole_number(name, value) for name, value in sizes.items()}
     (k, n_genes, n_samples, max_per_gene), seed = sizes.values(), as_seed(rng)
-    if not 0 <= noise < np.inf:
-        raise ValueError(f"noise is a standard deviation and must be 0 or more, got {noise!r}.")
+    noise = real_number("noise", noise, 0)
     random, counts = np.random.default_rng(seed), np.arange(1, min(max_per_gene, k) + 1)
     profiles = random.normal(size=(n_samples, k))
     signs, thresholds = split_profiles(profiles)

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from pandas.api.types import is_float_dtype
+from scipy import sparse
 
 from biclusterpy import _store
 from biclusterpy._arguments import Seed, as_list, as_seed, listing, one_of, whole_number
-from biclusterpy._core.arrays import one_hot
+from biclusterpy._core.arrays import one_hot, stack_rows
 from biclusterpy._core.biclusters import Biclusters
+from biclusterpy._core.memory import require_memory
 from biclusterpy._core.parallel import threads
 from biclusterpy._docs import documented
 from biclusterpy._layers import source_of
@@ -108,9 +110,8 @@ def compare(
         raise TypeError(f"options needs a dict for each method, as in {{'isa': {{'thr_row': 2}}}}; got {options!r}.")
     check_timeout(timeout)
     shared: dict[str, Any] = {"rng": as_seed(rng), "n_jobs": n_jobs, "timeout": timeout}
-    if to_run:
-        with threads(n_jobs):
-            select(adata, layer)  # bad data is the caller's error, not each method's
+    with threads(n_jobs):
+        values = _values(adata, layer) if to_run else None
     sets = None if gene_sets is None else load_gene_sets(gene_sets)
     symbols = None if sets is None else _matched_column(adata, sets, gene_symbols)
 
@@ -120,7 +121,7 @@ def compare(
             rows.append({"status": "stored", **scores(Stored(adata, name), truth, sets, symbols)})
             continue
         inform(f"Running {name} ({to_run.index(name) + 1} of {len(to_run)}).")
-        scratch = _scratch(adata, name, layer, truth)
+        scratch = _scratch(adata, name, values, truth)
         rows.append(_timed_run(scratch, name, k, options=options.get(name), **shared))
         if rows[-1]["status"] == "ok":
             rows[-1] |= scores(Stored(scratch, name), truth and TRUTH, sets, symbols)
@@ -152,10 +153,20 @@ def _matched_column(adata: AnnData, sets: GeneSets, gene_symbols: str | None) ->
     return universe_of(Stored(blank, TRUTH), sets, gene_symbols).params["gene_symbols"]
 
 
-def _scratch(adata: AnnData, name: str, layer: str | None, truth: str | None) -> AnnData:
+def _values(adata: AnnData, layer: str | None) -> Any:
+    """What the methods are given. Bad data is the caller's error, not each method's."""
+    data = select(adata, layer)
+    if layer in (None, "X") or layer in adata.layers:
+        return source_of(adata, layer)
+    # A binarization of on-disk or Dask data has thresholds but no layer to hand on.
+    require_memory(16 * data.matrix.summary.n_nonzero, data.name, "Compare on fewer samples, or on the expression.")
+    return stack_rows(data.matrix.fold(lambda block: [sparse.csr_array(block)], list.__add__))
+
+
+def _scratch(adata: AnnData, name: str, values: Any, truth: str | None) -> AnnData:
     """The same values, not copied, with the truth under its usual key and nothing in the method's way."""
     in_the_way = [column for column in adata.var if str(column).startswith((name, TRUTH))]
-    scratch = AnnData(source_of(adata, layer), obs=adata.obs[[]], var=adata.var.drop(columns=in_the_way))
+    scratch = AnnData(values, obs=adata.obs[[]], var=adata.var.drop(columns=in_the_way))
     if truth in result_keys(adata):
         planted = Stored(adata, truth)
         strength = one_hot(planted.obs_primary, planted.k)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from biclusterpy._arguments import real_number
 from biclusterpy._docs import documented
 from biclusterpy._store import Stored, plain_table
 from biclusterpy.get._enrichment import analysis_name
@@ -65,8 +66,7 @@ def enrichment_summary(
     [0.1]
     """
     stored = Stored(adata, key)
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha must lie between 0 and 1, got {alpha!r}.")
+    alpha = real_number("alpha", alpha, 0, 1, open_low=True, open_high=True)
     table, n_tests = _tests(stored, gene_sets, gene_symbols, name)
     slots = pd.RangeIndex(1, 2 if stored.slots is None else stored.slots.shape[1] + 1, name="slot")
     if "slot" not in table:

@@ -11,7 +11,7 @@ from biclusterpy._docs import documented
 from biclusterpy._fitting import fitting
 from biclusterpy._select import MaskLike
 from biclusterpy._settings import inform
-from biclusterpy.r._bridge import run_in_r
+from biclusterpy.r._bridge import WHOLE, run_in_r
 
 R_NAMES = {
     "bimax": "BCBimax",
@@ -72,7 +72,7 @@ def biclust(
     one_of("method", method, R_NAMES)
     for effect in as_list(options.get("fit_model") or options.get("fit.model") or []):
         one_of("Each entry of fit_model", effect, ["m", "a", "b"])
-    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
+    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy, WHOLE) as run:
         run.data.require_complete("R's biclust")
         matrix = run.data.matrix
         prepare = _preparation(method, matrix.summary)

@@ -14,6 +14,7 @@ from biclusterpy.r import _session
 
 # Single precision in both Python processes, and about six double copies while R works.
 BYTES_PER_VALUE = 56
+WHOLE = "R", BYTES_PER_VALUE
 R_INTEGER_LIMIT = 2**31
 
 
@@ -38,14 +39,14 @@ def run_in_r(
     """Hand the matrix to a function of bridges.R. Starting R does not count against `timeout`."""
     check_timeout(timeout)
     plain = {name: _plain(name, value) for name, value in options.items() if value is not None}
-    x = whole_matrix(matrix, "R", BYTES_PER_VALUE)
+    x = whole_matrix(matrix, *WHOLE)
     versions = _session.require(package)
     values = _session.call(function, timeout, x=x, seed=seed % R_INTEGER_LIMIT, options=plain, **arguments)
     return Reply(values, plain, versions)
 
 
 def check_timeout(timeout: float | None) -> None:
-    if timeout is not None and not 0 < timeout < float("inf"):
+    if timeout is not None and not (isinstance(timeout, Real) and 0 < float(timeout) < np.inf):
         raise ValueError(f"timeout must be a positive number of seconds, or None for no limit; got {timeout!r}.")
 
 

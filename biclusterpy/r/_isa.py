@@ -10,7 +10,7 @@ from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._docs import documented
 from biclusterpy._fitting import fitting
 from biclusterpy._select import MaskLike
-from biclusterpy.r._bridge import run_in_r
+from biclusterpy.r._bridge import WHOLE, run_in_r
 
 
 @documented
@@ -51,7 +51,7 @@ def isa(
     >>> adata = bc.datasets.prelic()
     >>> bc.r.isa(adata, thr_row=2, thr_col=2, no_seeds=50)  # doctest: +SKIP
     """
-    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
+    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy, WHOLE) as run:
         reply = run_in_r("isa2", "run_isa", run.data.matrix, run.seed, timeout, options)
     # Whatever is constant cannot be standardized, and has no score.
     samples, genes = np.nan_to_num(reply.values["samples"]), np.nan_to_num(reply.values["genes"])

@@ -12,7 +12,7 @@ from biclusterpy._docs import documented
 from biclusterpy._fitting import fitting
 from biclusterpy._select import MaskLike
 from biclusterpy._settings import inform
-from biclusterpy.r._bridge import run_in_r
+from biclusterpy.r._bridge import WHOLE, run_in_r
 
 
 @documented
@@ -63,7 +63,7 @@ def nmf(
     >>> bc.r.nmf(adata, 3, "nsNMF", theta=0.5)  # doctest: +SKIP
     """
     one_of("method", method, ["brunet", "lee", "nsNMF", "snmf/r"])
-    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
+    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy, WHOLE) as run:
         k = run.data.rank("n_factors", n_factors)
         run.data.require_complete("NMF")
         run.data.require_nonnegative("NMF")

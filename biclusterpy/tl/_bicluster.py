@@ -4,7 +4,7 @@ from typing import Literal
 
 from anndata import AnnData
 
-from biclusterpy._arguments import Seed, one_of, whole_number
+from biclusterpy._arguments import Seed, one_of, real_number, whole_number
 from biclusterpy._core.search.fit import find_biclusters, stability
 from biclusterpy._core.search.scale import SCALES, guess_scale
 from biclusterpy._docs import documented
@@ -69,8 +69,7 @@ def bicluster(
     3
     """
     n_resamples = whole_number("n_resamples", n_resamples, 0)
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha is a probability and must lie between 0 and 1, got {alpha!r}.")
+    alpha = real_number("alpha", alpha, 0, 1, open_low=True, open_high=True)
     with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
         k = None if n_biclusters is None else run.data.rank("n_biclusters", n_biclusters)
         matrix, name = run.data.matrix, scale or guess_scale(run.data.matrix.summary)

@@ -139,7 +139,7 @@ def _background(stored: Stored, ids: Array, background: Any) -> Array:
         return _distinct(ids[stored.var_tested])
     given = as_list(background)
     if isinstance(background, str) or all(isinstance(entry, bool | np.bool_) for entry in given):
-        return _distinct(ids[as_mask(stored.adata, "var", background)])
+        return _distinct(ids[as_mask(stored.adata, "var", background, "background")])
     # A probe stands for its gene, and a gene of the data keeps the data's spelling.
     ours = dict(zip(_keys(ids), ids, strict=True)) | dict(zip(_keys(_ids(stored.adata.var_names)), ids, strict=True))
     named = _ids(given)

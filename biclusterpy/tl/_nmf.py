@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from anndata import AnnData
 
-from biclusterpy._arguments import Seed, one_of, whole_number
+from biclusterpy._arguments import Seed, one_of, real_number, whole_number
 from biclusterpy._core.nmf import MAX_ITERATIONS, fit_nmf
 from biclusterpy._core.nmf_solver import Objective
 from biclusterpy._docs import documented
@@ -75,13 +75,11 @@ def nmf(
     one_of("loss", loss, LOSSES)
     one_of("method", method, ["standard", "nonsmooth", "sparse"])
     n_init = whole_number("n_init", n_init)
-    if not 0 <= theta < 1:
-        raise ValueError(f"theta must be at least 0 and below 1, got {theta!r}.")
-    if not 0 < beta < float("inf"):
-        raise ValueError(f"beta must be a positive number, got {beta!r}.")
+    theta = real_number("theta", theta, 0, 1, open_high=True)
+    beta = real_number("beta", beta, 0, open_low=True)
     if method == "sparse" and loss == "kl":
         raise ValueError("method='sparse' (SNMF/R) is defined for loss='frobenius' only. Try method='nonsmooth'.")
-    own: dict[str, Any] = {"nonsmooth": {"theta": float(theta)}, "sparse": {"beta": float(beta)}}.get(method, {})
+    own: dict[str, Any] = {"nonsmooth": {"theta": theta}, "sparse": {"beta": beta}}.get(method, {})
     with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
         k = run.data.rank("n_factors", n_factors)
         run.data.require_complete("NMF")

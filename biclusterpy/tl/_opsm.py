@@ -9,6 +9,8 @@ from biclusterpy._docs import documented
 from biclusterpy._fitting import fitting
 from biclusterpy._select import MaskLike
 
+WHOLE = "OPSM", 32  # its name in messages, and the bytes that it needs per value
+
 USUAL_NUMBER = 10
 
 
@@ -59,9 +61,9 @@ def opsm(
     ['0', '1', '2', '3', '4', '5', '6']
     """
     beam = whole_number("beam", beam)
-    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
+    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy, WHOLE) as run:
         most = None if n_biclusters is None else run.data.rank("n_biclusters", n_biclusters)
         run.data.require_complete("OPSM")
-        x = whole_matrix(run.data.matrix, "OPSM", bytes_per_value=32)
+        x = whole_matrix(run.data.matrix, *WHOLE)
         result = fit_opsm(x, most or USUAL_NUMBER, beam, run.rng)
     return run.store("opsm", result, {"n_biclusters": most, "beam": beam})

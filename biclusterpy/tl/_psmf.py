@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from anndata import AnnData
 
-from biclusterpy._arguments import Seed, as_list, whole_number
+from biclusterpy._arguments import Seed, as_list, real_number, whole_number
 from biclusterpy._core.arrays import Array
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.gene_profiles import GeneProfiles
@@ -141,13 +141,11 @@ def _fit(
         raise ValueError(f"max_per_gene={n_slots} is more than the {k} factors. Ask for at most {k}.")
     if not isinstance(regularize, bool | np.bool_):
         raise TypeError(f"regularize must be True or False, got {regularize!r}.")
-    if not isinstance(tol, Real) or not 0 <= tol < 1:
-        raise ValueError(f"tol must be a number from 0 up to 1, got {tol!r}.")
     odds = _odds(prior, n_slots)
     options: dict[str, Any] = {
         "regularize": bool(regularize),
         "max_iter": whole_number("max_iter", max_iter),
-        "tol": float(tol),
+        "tol": real_number("tol", tol, 0, 1, open_high=True),
     }
     run.data.require_complete(method)
     _mention_baseline(run.data)

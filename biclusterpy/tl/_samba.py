@@ -2,12 +2,14 @@
 
 from anndata import AnnData
 
-from biclusterpy._arguments import Seed
+from biclusterpy._arguments import Seed, real_number
 from biclusterpy._core.samba import fit_samba
 from biclusterpy._core.whole import whole_matrix
 from biclusterpy._docs import documented
 from biclusterpy._fitting import fitting
 from biclusterpy._select import MaskLike
+
+WHOLE = "SAMBA", 48  # its name in messages, and the bytes that it needs per value
 
 
 @documented
@@ -57,13 +59,11 @@ def samba(
     >>> len(bc.get.summary(adata))
     10
     """
-    if not 0 <= threshold < float("inf"):
-        raise ValueError(f"threshold is in standard deviations and must be 0 or more, got {threshold!r}.")
-    if not 0 <= max_overlap <= 1:
-        raise ValueError(f"max_overlap is a share and must lie between 0 and 1, got {max_overlap!r}.")
-    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy) as run:
+    threshold = real_number("threshold", threshold, 0)
+    max_overlap = real_number("max_overlap", max_overlap, 0, 1)
+    with fitting(adata, layer, mask_obs, mask_var, rng, n_jobs, key_added, copy, WHOLE) as run:
         most = None if n_biclusters is None else run.data.rank("n_biclusters", n_biclusters)
         run.data.require_complete("SAMBA")
-        x = whole_matrix(run.data.matrix, "SAMBA", bytes_per_value=48)
+        x = whole_matrix(run.data.matrix, *WHOLE)
         result = fit_samba(x, most, threshold, max_overlap, run.rng)
     return run.store("samba", result, {"n_biclusters": most, "threshold": threshold, "max_overlap": max_overlap})
