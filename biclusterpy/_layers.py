@@ -10,6 +10,7 @@ from scipy import sparse
 from biclusterpy import _store
 from biclusterpy._core.arrays import Array, Block, dense, stack_rows, stored_values
 from biclusterpy._core.matrix import BLOCK_CELLS, Matrix
+from biclusterpy._lazy import in_memory
 
 
 def check_key(adata: AnnData, key: str, source: str | None, columns: Iterable[str] = ()) -> None:
@@ -40,7 +41,7 @@ def record(adata: AnnData, key: str | None) -> Mapping[str, Any]:
 
 def _fingerprint(layer: Any) -> Array:
     """Shape and number of non-zeros of a layer in memory. After slicing, the shape shows that it says nothing."""
-    if not (sparse.issparse(layer) or isinstance(layer, np.ndarray)):
+    if layer is None or not in_memory(layer):
         return np.zeros(3, int)
     # Comparing is ten times as fast as counting floats, and in parts it takes no memory.
     values = stored_values(layer)

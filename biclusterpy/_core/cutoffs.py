@@ -9,7 +9,7 @@ from biclusterpy._core.agreement import nmi
 from biclusterpy._core.arrays import Array, primary
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.bmf import fit_bmf
-from biclusterpy._core.discretize import discretize
+from biclusterpy._core.discretize import fit_thresholds
 from biclusterpy._core.matrix import LocalMatrix, Matrix
 from biclusterpy._core.nmf import fit_nmf
 from biclusterpy._core.nmf_solver import Objective
@@ -42,7 +42,9 @@ def rate_cutoffs(matrix: Matrix, k: int, with_down: bool, n_init: int, seed: int
     reference = _labels(fit_nmf(sample, k, Objective(), REFERENCE_STARTS, np.random.default_rng(seed)))[usable]
 
     def rate(candidate: Rating, n_starts: int) -> Rating:
-        binary = discretize(sample, "fold_change", up=candidate.up, down=candidate.down, normalize=candidate.normalize)
+        binary = fit_thresholds(
+            sample, "fold_change", up=candidate.up, down=candidate.down, normalize=candidate.normalize
+        ).apply(sample)
         labels = _labels(fit_bmf(LocalMatrix(binary.rows()), k, np.random.default_rng(seed), n_init=n_starts))[usable]
         return candidate._replace(nmi=nmi(labels, reference), n_unassigned=int((labels < 0).sum()), n_init=n_starts)
 

@@ -90,11 +90,6 @@ class Thresholds:
         return sparse.csr_array((np.ones(len(kept), np.float32), values.indices[kept], indptr), values.shape)
 
 
-def discretize(matrix: Matrix, method: str = "mixture", **options: Any) -> Matrix:
-    """The 0/1 matrix, for methods that need one. `options` are those of `fit_thresholds`."""
-    return fit_thresholds(matrix, method, **options).apply(matrix)
-
-
 def fit_thresholds(
     matrix: Matrix,
     method: str,
@@ -104,9 +99,7 @@ def fit_thresholds(
     normalize: bool = False,
     rng: np.random.Generator | int = 0,
 ) -> Thresholds:
-    """Learn the thresholds of one of `METHODS`, skipping NaN. With neither cutoff, `up` has its default."""
-    if up is None and down is None:
-        up = DEFAULT_UP.get(method)
+    """Learn the thresholds of one of `METHODS`, skipping NaN."""
     raw, norm_share = matrix.summary, None
     if normalize:
         matrix = matrix.transform(unit_length)

@@ -18,7 +18,8 @@ from biclusterpy._core.memory import require_memory
 from biclusterpy._core.parallel import threads
 from biclusterpy._docs import documented
 from biclusterpy._layers import source_of
-from biclusterpy._select import require_anndata, select
+from biclusterpy._lazy import require_anndata
+from biclusterpy._select import select
 from biclusterpy._settings import inform
 from biclusterpy._store import TRUTH, Stored, plain_table, result_keys
 from biclusterpy.io._gene_sets import GeneSets

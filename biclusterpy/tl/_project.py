@@ -14,7 +14,8 @@ from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.parallel import threads
 from biclusterpy._docs import documented
 from biclusterpy._fitting import require_copyable
-from biclusterpy._select import require_anndata, select
+from biclusterpy._lazy import require_anndata
+from biclusterpy._select import select
 from biclusterpy._settings import inform
 
 # Named, not imported, so that only the method at hand is loaded.

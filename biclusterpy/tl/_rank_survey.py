@@ -14,7 +14,8 @@ from biclusterpy._core.matrix import LocalMatrix
 from biclusterpy._core.memory import require_memory
 from biclusterpy._core.parallel import threads
 from biclusterpy._docs import documented
-from biclusterpy._select import MaskLike, as_mask, require_anndata, select
+from biclusterpy._lazy import require_anndata
+from biclusterpy._select import MaskLike, as_mask, select
 from biclusterpy._settings import progress
 from biclusterpy._store import plain_table
 from biclusterpy.tl._nmf import LOSSES

@@ -11,7 +11,8 @@ from biclusterpy._core.bmf import N_INIT
 from biclusterpy._core.cutoffs import MOST_UNASSIGNED, rate_cutoffs
 from biclusterpy._core.parallel import threads
 from biclusterpy._docs import documented
-from biclusterpy._select import require_anndata, select
+from biclusterpy._lazy import require_anndata
+from biclusterpy._select import select
 from biclusterpy._settings import inform
 from biclusterpy._store import plain_table
 from biclusterpy.pp._binarize import binarize, check_scale, too_sparse_for_down
