@@ -115,6 +115,20 @@ def test_cls_goes_by_position(annotated):
         annotated("2 2 1\n# T B\n0 1\n", file="x.cls")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "age,sample\n30,a\n41,b\n",
+        '"","sample","age"\n"1","a",30\n"2","b",41\n',
+        ",name,age\na,Ann,30\nb,Bob,41\n",
+        "run,sample,age\na,x,30\nb,x,41\n",
+    ],
+)
+def test_read_labels_finds_the_names(tmp_path, text):
+    (tmp_path / "samples.csv").write_text(text)
+    assert bc.io.read_labels(tmp_path / "samples.csv")["age"].to_dict() == {"a": 30, "b": 41}
+
+
 def test_read_labels_of_a_workbook(tmp_path):
     pd.DataFrame({"sample": ["01", 2], "age": [30, 41]}).to_excel(tmp_path / "samples.xlsx", index=False)
     assert bc.io.read_labels(tmp_path / "samples.xlsx").to_dict() == {"age": {"01": 30, "2": 41}}

@@ -10,6 +10,7 @@ import pandas as pd
 from biclusterpy._arguments import listing
 from biclusterpy.io._formats import GEO_BEGIN, geo_annotations, is_geo
 from biclusterpy.io._grid import REMARK, Grid, Row, load_grid
+from biclusterpy.io._headings import heads_names
 from biclusterpy.io._names import typed_table
 from biclusterpy.io._text import PathLike, bare_name, existing, read_utf8
 
@@ -18,7 +19,7 @@ def read_labels(path: PathLike) -> pd.Categorical | pd.DataFrame:
     """Read the classes in a CLS file, or a table of sample annotations.
 
     A CLS file names no samples, so it gives a `Categorical` in their order. A table gives a `DataFrame`
-    indexed by its first column. `io.annotate` adds either to an AnnData.
+    indexed by the column headed `sample`, `id` or `name`, or else its first. `io.annotate` adds either to an AnnData.
 
     Parameters
     ----------
@@ -38,8 +39,20 @@ def read_labels(path: PathLike) -> pd.Categorical | pd.DataFrame:
     if is_cls(path):
         return read_cls(path)
     header, *rows = read_records(path)
-    names, *columns = zip(*rows, strict=True) if rows else [()] * len(header)
-    return typed_table(zip(header[1:], columns, strict=True), pd.Index(names, dtype=object))
+    columns = [(heading, [row[at] for row in rows]) for at, heading in enumerate(header)]
+    _, names = columns.pop(_names_column(columns))
+    return typed_table(columns, pd.Index(names, dtype=object))
+
+
+def _names_column(columns: list[tuple[str, list[str]]]) -> int:
+    """The first whose heading announces names, unless R's row names come before it."""
+    heading, cells = columns[0]
+    if not heading and not all(map(str.isdecimal, cells)):
+        return 0
+    named = (
+        at for at, (heading, cells) in enumerate(columns) if heads_names(heading) and len(set(cells)) == len(cells)
+    )
+    return next(named, 0)
 
 
 def is_cls(path: Path) -> bool:
