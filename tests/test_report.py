@@ -196,6 +196,7 @@ def test_a_data_file_is_never_overwritten(tmp_path):
 def test_numbers_are_rounded_for_reading():
     values = [12345, 12345.6, 0.123456, 1.26e-12, 0.0, np.nan, True, np.inf, [1, 2.5]]
     assert list(map(shown, values)) == ["12,345", "12,346", "0.123", "1.3e-12", "0", "", "yes", "inf", "1, 2.5"]
+    assert shown(1e-300) == "<1e-300"
 
 
 @pytest.fixture(scope="module")
@@ -234,15 +235,21 @@ def column(listing, heading):
 def test_tables_sort_in_the_browser(opened):
     adata = planted(1, size=5, overlap=0)
     adata.obs_names = ["s10", "s2", "S1", "s20", "s3"]
-    adata.obs["dose"] = [1200, np.nan, -3, 4e-9, 90]
+    adata.obs["dose"] = [1200, np.nan, -3, 1e-300, 90]
     samples = opened(adata, annotations="dose").locator("#bicluster-0 .samples")
     samples.get_by_role("button", name="dose").click()
-    assert column(samples, "dose") == ["-3", "4.0e-09", "90", "1,200", ""]
+    assert column(samples, "dose") == ["-3", "<1e-300", "90", "1,200", ""]
     samples.get_by_role("button", name="dose").press("Enter")
     assert column(samples, "Sample") == ["s10", "s3", "s20", "S1", "s2"]
     samples.get_by_role("button", name="Sample").click()
     assert column(samples, "Sample") == ["S1", "s2", "s3", "s10", "s20"]
     assert samples.locator("[aria-sort]").all_text_contents() == ["Sample"]
+
+
+@pytest.mark.browser
+def test_terms_fit_the_width_of_a_laptop(opened, leukaemia):
+    boxes = opened(leukaemia).locator(".terms .scroll")
+    assert set(boxes.evaluate_all("boxes => boxes.map(box => box.scrollWidth - box.clientWidth)")) == {0}
 
 
 @pytest.mark.browser

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biclusterpy.metrics._enrichment import SMALLEST_P
+
 MOST_LISTED = 20
 
 
@@ -43,6 +45,8 @@ def shown(value: Any) -> str:
         return "yes" if value else "no"
     if not isinstance(value, int | float | np.number):
         return str(value)
+    if value == SMALLEST_P:  # a floor, not a measurement
+        return f"<{SMALLEST_P:g}"
     size = abs(float(value))
     if isinstance(value, int | np.integer) or 999.5 <= size < 1e12:
         return f"{value:,.0f}"

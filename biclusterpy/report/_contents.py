@@ -73,19 +73,23 @@ def analyses(stored: Stored) -> dict[str, dict[str, Any]]:
 
 
 def summary(stored: Stored) -> Table:
+    table = explained_summary(stored)
+    return as_table([("Bicluster", np.arange(stored.k)), *_headed(table, list(table.columns))])
+
+
+def explained_summary(stored: Stored) -> pd.DataFrame:
     """`get.summary`, with each bicluster's best annotation and the best term of the latest analysis."""
     table = get.summary(stored.adata, stored.key)
-    columns = [("Bicluster", np.arange(stored.k)), *_headed(table, list(table.columns))]
     if (tests := stored.associations) is not None and len(tests):
         best = _significant(tests).drop_duplicates("bicluster").set_index("bicluster")
         level = best["level"].mask(best["test"] != "fisher", np.where(best["effect"] > 0, "high", "low"))
-        columns.append(("Top annotation", (best["column"] + ": " + level).reindex(table.index)))
+        table["top_annotation"] = best["column"] + ": " + level
     if stored.enrichment_names:
         terms = _significant(get.enrichment(stored.adata, stored.key)).sort_values("p_adjusted", kind="stable")
         best = terms.drop_duplicates("bicluster").set_index("bicluster")
         names = term_names(best) + (" (" + best["direction"] + ")").mask(best["direction"] == "all", "")
-        columns.append(("Top term", names.reindex(table.index)))
-    return as_table(columns)
+        table["top_term"] = names
+    return table
 
 
 def sections(stored: Stored, annotations: pd.DataFrame) -> list[Section]:

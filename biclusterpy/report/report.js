@@ -4,7 +4,7 @@
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 
 function numberIn(text) {
-  return Number(text.replaceAll(",", "").replace("inf", "Infinity"));
+  return Number(text.replace(/[,<]/g, "").replace("inf", "Infinity"));
 }
 
 function sortBy(heading, rows, body) {
