@@ -71,6 +71,14 @@ def test_from_a_table_to_a_report(cli, data):
     assert "3 gene sets (sets)" in page
 
 
+def test_what_the_biclusters_mean_is_printed(cli):
+    printed = cli(f"run counts.tsv {NMF} -a samples.csv -g sets.gmt").out
+    assert "Top annotation: group: a" in printed
+    assert "Top term:       first" in printed
+    Path("more.gmt").write_text(Path("sets.gmt").read_text().replace("first", "another"))
+    assert "Top term:       another" in cli("enrich results -g more.gmt --force").out
+
+
 def test_options_reach_the_method(cli):
     cli(f"run counts.tsv {NMF} --option loss=kl --option n-init=2 --seed 7 -q")
     params = ad.read_h5ad("results/result.h5ad").uns["nmf"]["params"]
@@ -246,7 +254,10 @@ def test_compare(cli):
     printed = cli("compare counts.tsv -a samples.csv --truth group -m nmf -m kmeans --option nmf.loss=magic -o out").out
     status = pd.read_table("out/comparison.tsv", index_col=0)["status"]
     assert (status["nmf"][:6], status["kmeans"]) == ("failed", "ok")
-    assert "kmeans" in printed
+    header, *rows, reason, _ = printed.splitlines()
+    assert [row.split()[:2] for row in rows] == [["nmf", "failed"], ["kmeans", "ok"]]
+    assert header.index("status") < 10
+    assert reason == f"nmf {status['nmf']}"
     assert Path("out/comparison.png").read_bytes().startswith(b"\x89PNG")
 
 

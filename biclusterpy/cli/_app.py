@@ -224,7 +224,7 @@ def compare(
     options = shared.options_by_method(option)
     settings.verbosity = int(not quiet)
     from biclusterpy import metrics
-    from biclusterpy.cli import _data, _results
+    from biclusterpy.cli import _data, _results, _steps
 
     if output:
         _results.refuse_overwriting(output, _results.COMPARISON_FILES, force, [data, annotations, gene_annotations])
@@ -248,7 +248,7 @@ def compare(
         rng=seed,
         n_jobs=n_jobs,
     )
-    print(table.dropna(axis=1, how="all").to_string(float_format="{:.3g}".format, na_rep=""))
+    _steps.announce_comparison(table)
     if output:
         _results.write_comparison(table, output)
 

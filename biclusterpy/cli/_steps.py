@@ -8,17 +8,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 
 import biclusterpy
-from biclusterpy import get, tl
+from biclusterpy import tl
 from biclusterpy._arguments import listing
 from biclusterpy._settings import inform
-from biclusterpy._store import result_keys
+from biclusterpy._store import Stored, result_keys
 from biclusterpy.io._gene_sets import GeneSets
 from biclusterpy.io._libraries import load_gene_sets
 from biclusterpy.metrics._methods import METHODS, run_method
+from biclusterpy.report._cells import shown
+from biclusterpy.report._contents import explained_summary
 
+MOST_ANNOUNCED = 20
 SET_BY_COMMAND = ("adata", "gene_sets", "gene_symbols", "key", "key_added", "layer", "rng", "n_jobs", "copy")
 
 
@@ -91,6 +95,22 @@ def explain(adata: AnnData, key: str, libraries: list[GeneSets], gene_symbols: s
 
 
 def announce(adata: AnnData, key: str, folder: Path) -> None:
-    summary = get.summary(adata, key)[["n_samples", "n_genes", "top_genes"]].reset_index()
-    print(summary.to_string(index=False, max_rows=40) if len(summary) else "No biclusters were found.")
+    summary = explained_summary(Stored(adata, key))
+    for label, row in summary.head(MOST_ANNOUNCED).iterrows():
+        print(f"Bicluster {label}: {row.n_samples:,} samples, {row.n_genes:,} genes")
+        for name, text in row.filter(like="top_").items():
+            print(f"  {str(name).replace('_', ' ').capitalize() + ':':16}{shown(text) or 'none significant'}")
+    if len(summary) > MOST_ANNOUNCED:
+        print(f"The report has {len(summary) - MOST_ANNOUNCED:,} more.")
+    elif summary.empty:
+        print("No biclusters were found.")
     print(f"Wrote {folder}. Start with {folder / 'report.html'}")
+
+
+def announce_comparison(table: pd.DataFrame) -> None:
+    """Reasons go below the table, since in a cell they would stretch every row."""
+    brief = table.assign(status=table["status"].str.split(":").str[0]).dropna(axis=1, how="all")
+    print(brief.reset_index().to_string(index=False, float_format="{:.3g}".format, na_rep=""))
+    for method, status in table["status"].items():
+        if ":" in status:
+            print(f"{method} {status}")
