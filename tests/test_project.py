@@ -34,7 +34,8 @@ def test_training_samples_get_their_memberships_back(method, tmp_path):
     reference = ad.read_h5ad(tmp_path / "reference.h5ad")
     again = bc.tl.project(blocks()[0], reference, copy=True)
     np.testing.assert_array_equal(again.obsm[f"{method}_members"], reference.obsm[f"{method}_members"])
-    pd.testing.assert_series_equal(again.obs[method], reference.obs[method])
+    # Under pandas 3, categories come back from a file as strings instead of objects.
+    pd.testing.assert_series_equal(again.obs[method].astype(object), reference.obs[method].astype(object))
 
 
 @pytest.mark.parametrize("method", METHODS)

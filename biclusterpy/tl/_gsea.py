@@ -73,7 +73,7 @@ def gsea(
     >>> adata = bc.datasets.all_aml()
     >>> bc.tl.nmf(adata, 3)
     >>> bc.tl.gsea(adata, {"top": bc.get.genes(adata, "1", n=30)})
-    >>> bc.get.enrichment(adata).sort_values("p_value")["bicluster"].iloc[0]
+    >>> bc.get.enrichment(adata).sort_values("nes")["bicluster"].iloc[-1]
     '1'
     """
     stored = Stored(adata, key)
