@@ -261,6 +261,18 @@ def test_compare(cli):
     assert Path("out/comparison.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_compare_leaves_out_genes_with_gaps(cli, data):
+    data.X[0, 0] = np.nan
+    data.to_df().T.to_csv("gaps.csv")
+    assert "1 of 200 genes have missing values" in cli("compare gaps.csv -k 2 -m kmeans -o out").err
+    assert list(pd.read_table("out/comparison.tsv")["status"]) == ["ok"]
+
+
+def test_without_annotations_the_report_claims_no_test_of_them(cli):
+    cli(f"run counts.tsv {NMF}")
+    assert "Associated annotations" not in Path("results/report.html").read_text("utf-8")
+
+
 def test_demo_runs_beside_an_earlier_one(cli):
     Path("biclusterpy-demo").mkdir()
     printed = cli("demo").out

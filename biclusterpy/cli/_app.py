@@ -236,6 +236,8 @@ def compare(
         decimal=decimal,
         sheet=sheet,
     )
+    if (complete := _steps.genes_without_gaps(adata, layer, method or METHODS)) is not None:
+        adata = adata[:, complete].copy()  # for every method, so that their scores compare
     table = metrics.compare(
         adata,
         method or None,

@@ -63,21 +63,23 @@ def fit(adata: AnnData, method: str, k: int | None, options: dict[str, Any], lay
     if method in adata.obs and method not in result_keys(adata):  # as in an earlier run's table of samples
         inform(f"The annotation {method!r} becomes '{method}_annotation', since the result takes its name.")
         adata.obs = adata.obs.rename(columns={method: f"{method}_annotation"})
-    if method != "bicluster" and METHODS[method].takes != "binary":  # those accept missing values
-        options = _without_gaps(adata.layers.get(layer or "X", adata.X), method) | options
+    if (complete := genes_without_gaps(adata, layer, [method])) is not None:
+        options = {"mask_var": complete} | options
     run_method(adata, method, k, options=options, layer=layer, **how)
 
 
-def _without_gaps(matrix: Any, method: str) -> dict[str, Any]:
-    """The option that leaves out the genes of a table with missing values, unless they are most of its genes."""
+def genes_without_gaps(adata: AnnData, layer: str | None, methods: Iterable[str]) -> np.ndarray | None:
+    """The genes to keep, if a method cannot take the table's missing values and most genes have none."""
+    strict = [name for name in methods if name != "bicluster" and METHODS[name].takes != "binary"]
+    matrix = adata.layers.get(layer or "X", adata.X)
     gaps = np.isnan(matrix.sum(0)) if isinstance(matrix, np.ndarray) else np.zeros(1, bool)
-    if not 0 < gaps.mean() < 0.5:
-        return {}
+    if not (strict and 0 < gaps.mean() < 0.5):
+        return None
     warnings.warn(
-        f"{gaps.sum():,} of {len(gaps):,} genes have missing values, which {method} cannot take, and are left out.",
+        f"{gaps.sum():,} of {len(gaps):,} genes have missing values, which {strict[0]} cannot take, and are left out.",
         stacklevel=2,
     )
-    return {"mask_var": ~gaps}
+    return ~gaps
 
 
 def explain(adata: AnnData, key: str, libraries: list[GeneSets], gene_symbols: str | None = None) -> None:

@@ -95,7 +95,7 @@ def explained_summary(stored: Stored) -> pd.DataFrame:
 def sections(stored: Stored, annotations: pd.DataFrame) -> list[Section]:
     most = int(np.clip(ROWS_IN_ALL // max(stored.k, 1), LEAST_ROWS, MOST_ROWS))
     symbols = gene_names(stored.adata, symbol_column(stored.adata))
-    tests = None if stored.associations is None else _significant(stored.associations)
+    tests = None if stored.associations is None or stored.associations.empty else _significant(stored.associations)
     terms = {name: _significant(stored.enrichment(name)[0]) for name in stored.enrichment_names}
     return [
         Section(
