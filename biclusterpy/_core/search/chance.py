@@ -10,11 +10,10 @@ import numpy as np
 from scipy import special
 
 from biclusterpy._core.arrays import Array, Mask
-from biclusterpy._core.counting import log_choose
+from biclusterpy._core.counting import SMALLEST_P, log_choose
 from biclusterpy._core.parallel import kernel
 from biclusterpy._core.search.searched import Searched
 
-SMALLEST_P = 1e-300
 # Leaving genes out only raises the p-value, so the strongest few suffice when each has many samples.
 TESTED_VALUES = 2**17
 FEWEST_GENES = 100

@@ -9,7 +9,7 @@ from biclusterpy._core.search.candidates import BROAD, NEARLY_ALL, Candidates, s
 from biclusterpy._core.search.chance import group_price
 from biclusterpy._core.search.markers import CLEAR_CUT, UP_PREFERENCE, separation
 
-# Real data has graded variation without end; beyond the broad clusters, only this many gradients are reported.
+# Real data has graded variation without end, so gradients stop at this many, or at as many as are clear-cut.
 MOST_GRADED = 3
 FAR = 1.5
 BEYOND_DOUBT = FAR * CLEAR_CUT
@@ -69,7 +69,7 @@ def _explaining(pool: Candidates, significant: Callable[[int], bool], start: Seq
         np.maximum(best_up, signed[group], out=best_up)
         np.maximum(best_down, -signed[group], out=best_down)
         left[repeats[group]] = left[group] = False
-        if (~clear[chosen]).sum() >= MOST_GRADED:
+        if (~clear[chosen]).sum() >= max(MOST_GRADED, clear[chosen].sum()):
             left[~clear & ~broad] = False
 
     for group in start:
