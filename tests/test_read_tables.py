@@ -217,7 +217,7 @@ def test_dates_are_listed_and_left_alone(read, date):
         ("gene,a,b\ngroup,x,y\nA,1,2\nB,3,4\n", "line 2: .*second header row"),
         ("gene;a;b\nA;1,5;2,25\nB;3,5;4.5\n", "line 3: '4.5'"),
         ("gene,a,b\nA,1,2\nB,3,4\nC,5,6\nD,7", "line 5: .*cut off"),
-        ("gene,a,b\nA,1,2\nB,3\nC,5,6\nD,7,8\n", "line 3: 2 cells, but the table has 3"),
+        ("gene,a,b\nA,1,2\nB,3\nC,5,6\nD,7,8\n", "line 3: expected 3 cells, but found 2"),
         ('gene\tnote\ta\nA\t"x\t1\nB\ty"\t2\nC\tz\t3\nD\tz\t4\n', "line 2: a quotation mark"),
         ("gene,a,,c\nA,1,2,3\nB,4,5,6\n", "line 1: column 3 has values but no name"),
         ("gene,a,b\nA,1,2,3,4\nB,4,5,6,7\n", "line 1: the header has 3 cells"),

@@ -13,7 +13,7 @@ from anndata import AnnData
 
 from biclusterpy._arguments import listing
 from biclusterpy._core.arrays import Array
-from biclusterpy._select import require_anndata
+from biclusterpy._lazy import require_anndata
 from biclusterpy._settings import inform
 from biclusterpy._store import detach, result_keys
 from biclusterpy.io._headings import heads_names

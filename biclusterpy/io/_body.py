@@ -122,7 +122,7 @@ def _refuse_ragged(grid: Grid, layout: Layout) -> None:
                 cause = "The file looks cut off: download or copy it again, or delete that line."
             else:
                 cause = "Look for a cell that is missing, or a separator inside a name or number."
-            raise grid.error(row.line, f"{len(row.cells)} cells, but the table has {len(layout.names)}. {cause}")
+            raise grid.error(row.line, f"expected {len(layout.names)} cells, but found {len(row.cells)}. {cause}")
 
 
 def _numbers(grid: Grid, layout: Layout, column: int, cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray:

@@ -119,6 +119,8 @@ def compare(
     rows = []
     for name in names:
         if name in stored:
+            if name in METHODS:
+                inform(f"Scoring the stored result {name!r} as it is. To fit it again, pass the data without it.")
             rows.append({"status": "stored", **scores(Stored(adata, name), truth, sets, symbols)})
             continue
         inform(f"Running {name} ({to_run.index(name) + 1} of {len(to_run)}).")

@@ -5,15 +5,13 @@ import pandas as pd
 from anndata import AnnData
 
 from biclusterpy._arguments import real_number
+from biclusterpy._core.counting import SMALLEST_P
 from biclusterpy._docs import documented
 from biclusterpy._store import Stored, plain_table
 from biclusterpy.get._enrichment import analysis_name
 from biclusterpy.io._libraries import GeneSetsLike
 from biclusterpy.tl._enrich import overrepresented
 from biclusterpy.tl._gene_universe import universe_of
-
-# Keeps the logarithm finite where a p-value has underflowed.
-SMALLEST_P = 1e-300
 
 
 @documented

@@ -10,7 +10,7 @@ from anndata import AnnData
 from jinja2 import Environment, PackageLoader
 
 from biclusterpy._docs import documented
-from biclusterpy._select import require_anndata
+from biclusterpy._lazy import require_anndata
 from biclusterpy._store import Stored
 from biclusterpy.get._layout import annotation_table
 from biclusterpy.io._atomic import atomic_path
