@@ -14,7 +14,7 @@ from biclusterpy._core.search.searched import Searched
 BROAD = 4
 FINER_BY = 1.5
 MOST_CLUSTERS = 30
-SHARPENING_ROUNDS = 6
+SHARPENING_ROUNDS = 4
 GROUPS_AT_ONCE = 31  # with the sum over all samples, two lanes of a sparse product
 # A gene votes only for groups with this share of its best evidence, or a subtype would grow into its parent.
 VOTING_SHARE = 0.5

@@ -57,7 +57,7 @@ class Chance:
         tails = zip(_extremes(*profiles, members, depth), _extremes(*self._background, members, depth), strict=True)
         for (hits, marked), usual in tails:
             totals, which = np.unique(marked, return_inverse=True)
-            tilts = _log_odds(*usual, members) + np.r_[0, LOG_ODDS]
+            tilts = _log_odds(usual[0], usual[1], members) + np.append(0, LOG_ODDS)
             sums = np.empty((len(tilts), len(totals)))
             _log_normalizers(int(members.sum()), totals, tilts, self._log_factorials, sums)
             sides.append(LOG_ODDS[:, None] * hits - (sums[1:] - sums[0])[:, which])
@@ -78,13 +78,24 @@ def group_price(n: int, size: Array | int) -> Array:
     return np.log(n / 2) + log_choose(n, size)
 
 
-def _extremes(profiles: Array, ordered: Array, members: Mask, depth: int) -> list[tuple[Array, Array]]:
+def _extremes(profiles: Array, ordered: Array, members: Mask, depth: int) -> Array:
     """For each gene's highest values, then its lowest: how many are in members, and how many ties leave."""
-    inside, high, low = profiles[:, members], ordered[:, [-depth - 1]], ordered[:, [depth]]
-    return [
-        ((inside > high).sum(1), (ordered[:, -depth:] > high).sum(1)),
-        ((inside < low).sum(1), (ordered[:, :depth] < low).sum(1)),
-    ]
+    counts = np.empty((2, 2, len(profiles)), np.int64)
+    _count_extremes(profiles, ordered, members.astype(np.float32), depth, counts)
+    return counts
+
+
+@kernel
+def _count_extremes(profiles: Array, ordered: Array, members: Array, depth: int, counts: Array) -> None:
+    for gene in range(len(profiles)):
+        high, low = ordered[gene, -depth - 1], ordered[gene, depth]
+        high_inside = high_anywhere = low_inside = low_anywhere = np.float32(0)
+        for sample in range(len(members)):
+            above, below = np.float32(profiles[gene, sample] > high), np.float32(profiles[gene, sample] < low)
+            high_inside, high_anywhere = high_inside + above * members[sample], high_anywhere + above
+            low_inside, low_anywhere = low_inside + below * members[sample], low_anywhere + below
+        counts[0, 0, gene], counts[0, 1, gene] = high_inside, high_anywhere
+        counts[1, 0, gene], counts[1, 1, gene] = low_inside, low_anywhere
 
 
 def _log_odds(hits: Array, marked: Array, members: Mask) -> float:

@@ -104,7 +104,8 @@ def contrast(sums: Tally, tested: Mask) -> Contrast:
     evidence = np.zeros_like(shift)
 
     # The rest concerns only the few pairs of a group and a gene whose shift matters.
-    group, gene = pairs = np.nonzero(tested & (shift**2 > SMALLEST_SHIFT**2 * variance))
+    matters = tested & (shift**2 > SMALLEST_SHIFT**2 * variance)
+    group, gene = pairs = np.divmod(np.flatnonzero(matters), len(tested))  # far faster than np.nonzero
     inside, outside = n * share[group, 0], n * (1 - share[group, 0])
 
     def means(totals: Array) -> tuple[Array, Array]:

@@ -30,10 +30,11 @@ BINS = 128  # a gene is split only between two of this many equal parts of its r
 def propose(rows: Searched, levels: list[int], rng: np.random.Generator) -> tuple[Mask, Mask, Searched]:
     """The clusters of one partition per level, side by side; splits by co-switching genes; and the genes used."""
     panel = _Panel(rows)
+    seeding = partial(_seeds, panel.switchers())
     components = panel.components(max(FEWEST_COMPONENTS, max(levels) + SPARE_COMPONENTS), rng)
     # The finest partitions take longest, so they start first.
     finest_first = zip(levels[::-1], rng.spawn(len(levels)), strict=True)
-    jobs: list[Callable[[], Any]] = [panel.seeds, partial(rows.of_genes, panel.genes)]
+    jobs: list[Callable[[], Any]] = [seeding, partial(rows.of_genes, panel.genes)]
     jobs += [partial(_partition, components, *job) for job in finest_first]
     seeds, used, *partitions = parallel_map(_run, jobs)
     return np.hstack(partitions[::-1]), seeds, used
@@ -71,37 +72,27 @@ class _Panel:
         parts = [slice(*span) for span in block_spans(size, self.n)]
         self.squares, self.explained, self.switching, _ = np.hstack(list(parallel_map(fill, parts)))
 
-    def seeds(self) -> Mask:
-        """Splits of the samples by small sets of genes that switch together."""
+    def switchers(self) -> Array:
+        """The profiles likeliest to have two levels, at unit length."""
         # In sparse counts every gene has two levels, so there only unusual variance gives a switching gene away.
         size = int(np.clip(np.sqrt(SEED_PRODUCTS / self.n), 800, 2500))
         pool = _best_by_either(self.switching, self.excess)[:size]
-        unit = self.profiles[pool] / np.sqrt(self.squares[pool, None])
-        correlation = unit @ unit.T
-        closeness = np.abs(correlation)
-        count = min(GENES_PER_SEED, len(pool))
-        friends = np.argpartition(-closeness, count - 1, axis=1)[:, :count]
-        free = np.ones(len(pool), bool)
-        seeds: list[Array] = []
-        for gene in np.argsort(-np.take_along_axis(closeness, friends, 1).sum(1), kind="stable"):
-            if free[gene] and len(seeds) < MOST_SEEDS:
-                weights = correlation[gene, friends[gene]]
-                likeness = np.abs(weights @ correlation[friends[gene]])
-                free &= likeness < 0.6 * likeness[friends[gene]].mean()
-                seeds.append(weights @ unit[friends[gene]])
-        profiles = np.array(seeds)
-        return (profiles > _two_levels(profiles)[3, :, None]).T
+        unit = self.profiles[pool]
+        unit /= np.sqrt(self.squares[pool, None])
+        return unit
 
     def components(self, count: int, rng: np.random.Generator) -> _Components:
+        """Uses up the profiles, which are weighed in place."""
         # Genes with two distinct levels count for more than genes that are merely noisy.
         weight = 1 / (1.05 - self.explained)
-        genes = np.argsort(-weight * self.squares, kind="stable")[:CLUSTERING_GENES]
+        genes = np.sort(np.argsort(-weight * self.squares)[:CLUSTERING_GENES])
         factor = np.sqrt(weight / (weight * self.squares).max())
         offset = factor @ self.profiles / len(factor)
+        profiles, factor = self.profiles if len(genes) == len(factor) else self.profiles[genes], factor[genes, None]
 
         def weigh(span: tuple[int, int]) -> Array:
-            part = self.profiles[chosen := genes[slice(*span)]]
-            part *= factor[chosen, None]
+            part = profiles[slice(*span)]
+            part *= factor[slice(*span)]
             part -= offset
             return part
 
@@ -112,6 +103,24 @@ class _Panel:
         reduced = np.vstack(list(parallel_map(lambda part: part @ basis, parts)), dtype=float)
         lengths = np.sum([np.einsum("gs,gs->s", part, part) for part in parts], axis=0)
         return _Components(basis, reduced.T @ reduced, lengths)
+
+
+def _seeds(unit: Array) -> Mask:
+    """Splits of the samples by small sets of genes that switch together."""
+    correlation = unit @ unit.T
+    closeness = np.abs(correlation)
+    count = min(GENES_PER_SEED, len(unit))
+    friends = np.argpartition(-closeness, count - 1, axis=1)[:, :count]
+    free = np.ones(len(unit), bool)
+    seeds: list[Array] = []
+    for gene in np.argsort(-np.take_along_axis(closeness, friends, 1).sum(1), kind="stable"):
+        if free[gene] and len(seeds) < MOST_SEEDS:
+            weights = correlation[gene, friends[gene]]
+            likeness = np.abs(weights @ correlation[friends[gene]])
+            free &= likeness < 0.6 * likeness[friends[gene]].mean()
+            seeds.append(weights @ unit[friends[gene]])
+    profiles = np.array(seeds)
+    return (profiles > _two_levels(profiles)[3, :, None]).T
 
 
 def _partition(components: _Components, k: int, rng: np.random.Generator) -> Mask:
@@ -135,15 +144,18 @@ def _power_step(basis: Array, profiles: Array) -> Array:
 
 def _usual_variance(mean: Array, variance: Array) -> Array:
     """For each gene, that of genes with a like mean."""
-    order, usual = np.argsort(mean, kind="stable"), np.empty_like(variance)
-    usual[order] = ndimage.median_filter(variance[order], 51)
-    return np.maximum(usual, 1e-20)
+    return np.maximum(ndimage.median_filter(variance[np.argsort(mean)], 51)[_ranks(mean)], 1e-20)
 
 
 def _best_by_either(first: Array, second: Array) -> Array:
     """Indices from the top of both rankings in turn, each once."""
-    in_turn = np.argsort([-first, -second], kind="stable").T.ravel()
-    return in_turn[np.sort(np.unique(in_turn, return_index=True)[1])]
+    return np.argsort(np.minimum(2 * _ranks(-first), 2 * _ranks(-second) + 1))
+
+
+def _ranks(values: Array) -> Array:
+    ranks = np.empty(len(values), np.int32)
+    ranks[np.argsort(values)] = np.arange(len(values))
+    return ranks
 
 
 def _two_levels(profiles: Array) -> Array:
@@ -155,7 +167,7 @@ def _two_levels(profiles: Array) -> Array:
     n, low, high = profiles.shape[1], profiles.min(1), profiles.max(1)
     width = np.maximum(high - low, np.float32(1e-30)) / BINS
     counts, sums = np.zeros((2, len(profiles), BINS + 1), np.float32)
-    _histograms(profiles, low, 1 / width, counts, sums)
+    _histograms(profiles, low, 1 / width, counts, sums, np.empty(n, np.float32))
     squares = np.maximum(np.einsum("gs,gs->g", profiles, profiles), np.float32(1e-20))
     below = counts.cumsum(1)
     allowed, share = np.minimum(below, n - below) >= SMALLEST_GROUP, below.clip(1, n - 1) / n
@@ -166,9 +178,16 @@ def _two_levels(profiles: Array) -> Array:
 
 
 @kernel
-def _histograms(profiles: Array, low: Array, per_unit: Array, counts: Array, sums: Array) -> None:
+def _histograms(profiles: Array, low: Array, per_unit: Array, counts: Array, sums: Array, above: Array) -> None:
     for gene in range(len(profiles)):
+        # Gathering the values above the lowest needs no branch, and spares the zeros' queue for one bin.
+        lowest, n_above = low[gene], np.uint64(0)
         for value in profiles[gene]:
-            part = min(np.uint32((value - low[gene]) * per_unit[gene]), np.uint32(BINS))
+            above[n_above] = value
+            n_above += np.uint64(value > lowest)
+        counts[gene, 0] = len(above) - np.int64(n_above)
+        sums[gene, 0] = counts[gene, 0] * lowest
+        for value in above[:n_above]:
+            part = min(np.uint32((value - lowest) * per_unit[gene]), np.uint32(BINS))
             counts[gene, part] += 1
             sums[gene, part] += value

@@ -1,13 +1,14 @@
 """The rows that the search holds in memory."""
 
 from copy import copy
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
 from biclusterpy._core.arrays import Array, Mask, csr_view, with_values
 from biclusterpy._core.lanes import WIDTH, load, multiply_add, spread, store
-from biclusterpy._core.parallel import kernel
+from biclusterpy._core.parallel import kernel, n_threads, parallel_map
 from biclusterpy._core.products import Operand
 from biclusterpy._core.search.markers import Contrast, Tally, contrast, tally, with_everyone
 from biclusterpy._core.search.scale import Views
@@ -55,7 +56,13 @@ class Searched:
             return tally(self._views, members)
         groups = Operand(with_everyone(members))
         sums = [groups.zeros(pairs.shape[1]) for _ in range(3)]
-        _sum_by_gene(pairs.data, pairs.indices, pairs.indptr, groups.padded, *sums)
+        padded = groups.padded
+
+        def add_up(span: tuple[int, int]) -> None:
+            genes = slice(*span)
+            _sum_by_gene(pairs.data, pairs.indices, pairs.indptr[span[0] :], padded, *(part[genes] for part in sums))
+
+        list(parallel_map(add_up, pairwise(np.linspace(0, pairs.shape[1], n_threads() + 1, dtype=int).tolist())))
         values, squares, amounts = (groups.trimmed(part).T for part in sums)
         sizes = groups.values.sum(0, dtype=float)
         return Tally(sizes, values, squares, amounts[:0] if self._views.amounts is None else amounts)
