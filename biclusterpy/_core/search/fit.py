@@ -57,8 +57,9 @@ def find_biclusters(
     informative = varying | (scale_name == "binary")
     drawn, rows = matrix.sample(_n_searched(matrix), rng, among=informative)
     scale = fit_scale(scale_name, matrix.summary, rows, rng)
-    searchable = drawn.sum() >= 2 * SMALLEST_GROUP and scale.tested.any()
-    found = _search(Searched(scale.views(rows), scale.tested), varying[drawn], k, alpha, rng) if searchable else None
+    found = None
+    if drawn.sum() >= 2 * SMALLEST_GROUP and scale.tested.any():
+        found = _search(Searched(scale.views_of_many(rows), scale.tested), varying[drawn], k, alpha, rng)
     if found is None:
         nothing = np.zeros((0, matrix.shape[1]))
         found = (

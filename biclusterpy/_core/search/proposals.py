@@ -109,11 +109,13 @@ def _seeds(unit: Array) -> Mask:
     """Splits of the samples by small sets of genes that switch together."""
     correlation = unit @ unit.T
     closeness = np.abs(correlation)
-    count = min(GENES_PER_SEED, len(unit))
-    friends = np.argpartition(-closeness, count - 1, axis=1)[:, :count]
+    friends = np.empty((len(unit), min(GENES_PER_SEED, len(unit))), int)
+    for friend in friends.T:  # for so few, several times faster than partitioning
+        friend[:] = closeness.argmax(1)
+        closeness[np.arange(len(unit)), friend] = -1
     free = np.ones(len(unit), bool)
     seeds: list[Array] = []
-    for gene in np.argsort(-np.take_along_axis(closeness, friends, 1).sum(1), kind="stable"):
+    for gene in np.argsort(-np.abs(np.take_along_axis(correlation, friends, 1)).sum(1), kind="stable"):
         if free[gene] and len(seeds) < MOST_SEEDS:
             weights = correlation[gene, friends[gene]]
             likeness = np.abs(weights @ correlation[friends[gene]])

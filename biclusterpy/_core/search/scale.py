@@ -8,6 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from biclusterpy._core.arrays import Array, Block, Mask, dense, stored_values, with_values
+from biclusterpy._core.matrix import block_spans
+from biclusterpy._core.parallel import parallel_map
 from biclusterpy._core.products import product
 from biclusterpy._core.summary import Summary
 
@@ -20,6 +22,7 @@ SCALES = {
 LARGEST_LOG = 50
 # Ratios of smaller counts are too coarse to compare samples by.
 SMALLEST_STEADY_COUNT = 5
+MOST_STEADY_GENES = 4000  # their median is precise enough, and sorting more is slow
 
 
 class Views(NamedTuple):
@@ -78,6 +81,20 @@ class Scale:
             amounts = _rows_divided(amounts, product(amounts, self.tested))
         return Views(values, _changed(values, np.square), amounts)
 
+    def views_of_many(self, rows: Block) -> Views:
+        """The same as `views`. Dense rows go block by block, which uses every thread and less memory."""
+        if sparse.issparse(rows):
+            return self.views(rows)
+        whole = [None if view is None else np.empty(rows.shape, np.float32) for view in self.views(rows[:1])]
+
+        def fill(span: tuple[int, int]) -> None:
+            for target, view in zip(whole, self.views(rows[slice(*span)]), strict=True):
+                if target is not None:
+                    target[slice(*span)] = view
+
+        list(parallel_map(fill, block_spans(*rows.shape)))
+        return Views(*whole)
+
     def values(self, block: Block) -> Block:
         return _changed(self._evened(block), self._stabilized)
 
@@ -113,7 +130,7 @@ class Scale:
 
     def _matched_to_typical(self, block: Array) -> Array:
         """By medians, which a minority of changed genes cannot move."""
-        steady, typical = block[:, self.steady], self.typical[self.steady]
+        steady, typical = block.compress(self.steady, axis=1), self.typical[self.steady]
         if self.unlogged:
             matched = _rows_divided(block, row_medians(steady / typical))
         elif self.floor == 0:  # a pseudocount was added before the log, and must not be rescaled with the rest
@@ -160,11 +177,14 @@ def fit_scale(name: str, summary: Summary, rows: Block, rng: np.random.Generator
     typical = summary.column_sum / np.maximum(n_rows - summary.column_missing, 1)
     steady = np.zeros_like(tested)
     if name != "binary" and rows.shape[0] and 2 * summary.n_nonzero > n_rows * tested.sum():
-        typical = row_medians(dense(rows).T)
+        by_gene = dense(rows).T
+        spans = block_spans(*by_gene.shape)
+        typical = np.concatenate(list(parallel_map(lambda span: row_medians(by_gene[slice(*span)]), spans)))
         steady = tested & (typical > summary.minimum)
         if name != "log":
             steady &= typical >= SMALLEST_STEADY_COUNT if name == "counts" else typical > 0
         steady &= 10 * steady.sum() >= tested.sum()
+        steady &= steady.cumsum() % (steady.sum() // MOST_STEADY_GENES + 1) == 0
     seen = rng.choice(stored_values(rows).ravel(), 10_000) if rows.size else np.empty(0)
     pseudocount = float(np.quantile(seen[seen > 0], 0.25)) if (seen > 0).any() else 1.0
     return Scale(name, summary.minimum, pseudocount, typical.astype(np.float32), steady, tested)
