@@ -8,12 +8,12 @@ from scipy import sparse, special, stats
 
 from biclusterpy._core.search import chance, markers, proposals
 from biclusterpy._core.search.kmeans import kmeans
-from biclusterpy._core.search.scale import Views, row_medians
-from biclusterpy._core.search.searched import Searched
+from biclusterpy._core.search.scale import Scale, Views, row_medians
+from biclusterpy._core.search.searched import BySample, searched
 
 
-def searched(x, amounts=None):
-    return Searched(Views(x, x * x, amounts), np.ones(x.shape[1], bool))
+def as_given(x):
+    return BySample(Views(x, x * x, None), np.ones(x.shape[1], bool))
 
 
 def test_evidence_follows_from_the_t_statistic(monkeypatch):
@@ -21,7 +21,7 @@ def test_evidence_follows_from_the_t_statistic(monkeypatch):
     x = np.random.default_rng(0).normal(size=(60, 40)).astype(np.float32)
     inside = np.arange(60) < 30
     x[inside] += 2
-    groups = searched(x).contrast(inside[:, None])
+    groups = as_given(x).contrast(inside[:, None])
     t = stats.ttest_ind(x[inside], x[~inside]).statistic
     np.testing.assert_allclose(groups.shift[0], x[inside].mean(0) - x[~inside].mean(0), rtol=1e-4)
     np.testing.assert_allclose(groups.middle[0], (x[inside].mean(0) + x[~inside].mean(0)) / 2, rtol=1e-4)
@@ -33,11 +33,16 @@ def test_sparse_and_dense_rows_give_the_same_contrasts(n_groups):
     rng = np.random.default_rng(n_groups)
     x = rng.poisson(0.4, (50, 200)).astype(np.float32)
     members = rng.random((50, n_groups)) < 0.3
-    plain, packed = searched(np.sqrt(x), x), searched(sparse.csr_array(np.sqrt(x)), sparse.csr_array(x))
+    scale = Scale("counts", 0, 1, x.mean(0), np.zeros(200, bool), np.ones(200, bool))
+    plain, packed = (searched(rows, scale).of_genes(np.arange(20, 200)) for rows in (x, sparse.csr_array(x)))
     for name, values in vars(plain.contrast(members)).items():
         agree = np.isclose(values, getattr(packed.contrast(members), name), atol=1e-4)
         assert agree.mean() > 0.998, name  # a fold of exactly 1.5 may round either way
-    np.testing.assert_array_equal(packed.profiles(np.array([7, 2])), np.sqrt(x).T[[7, 2]])
+    values, profiles = scale.values(x)[:, 20:], np.ones((2, 50), np.float32)
+    packed.fill_profiles(np.array([7, 2]), profiles)
+    np.testing.assert_allclose(profiles, values.T[[7, 2]], atol=1e-6)
+    signature = plain.contrast(members).signature(rng.random((n_groups, 180)) < 0.05)
+    np.testing.assert_allclose(packed.scores(signature), signature.scores(values), atol=1e-3)
 
 
 def test_two_levels_are_those_of_the_best_split():
@@ -78,7 +83,7 @@ def test_the_p_value_holds_for_the_best_of_all_groups():
     lowest = []
     for seed in range(12):
         rng = np.random.default_rng(seed)
-        test = chance.Chance(searched(rng.normal(size=(8, 60)).astype(np.float32)), rng)
+        test = chance.Chance(as_given(rng.normal(size=(8, 60)).astype(np.float32)), rng)
         lowest.append(min(test.p_value(group, np.full(60, 2.0)) for group in groups))
     assert np.mean(np.array(lowest) < 0.25) <= 0.25
 

@@ -93,7 +93,7 @@ def _vote(rows: Searched, members: Mask, earlier: Array | float = 0) -> tuple[li
         return rows.contrast(members[:, part])
 
     def score(groups: Contrast) -> Array:
-        return groups.signature(groups.markers & (groups.evidence >= VOTING_SHARE * best)).scores(rows.values)
+        return rows.scores(groups.signature(groups.markers & (groups.evidence >= VOTING_SHARE * best)))
 
     parts = list(parallel_map(measure, _parts(members)))
     best = np.maximum(earlier, np.max([groups.evidence.max(0, initial=0) for groups in parts], axis=0))

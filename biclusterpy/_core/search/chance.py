@@ -69,7 +69,8 @@ class Chance:
         return float(np.logaddexp.reduce(products.ravel()) - np.log(products.size))
 
     def _profiles(self, genes: Array) -> tuple[Array, Array]:
-        profiles = self._rows.profiles(genes)
+        profiles = np.empty((len(genes), self._rows.n), np.float32)
+        self._rows.fill_profiles(genes, profiles)
         return profiles, np.sort(profiles, axis=1)
 
 

@@ -25,7 +25,7 @@ from biclusterpy._core.search.markers import (
     usable,
 )
 from biclusterpy._core.search.scale import Scale, fit_scale, guess_scale
-from biclusterpy._core.search.searched import Searched
+from biclusterpy._core.search.searched import Searched, searched
 from biclusterpy._core.search.selection import choose
 from biclusterpy._core.summary import Summary
 from biclusterpy._core.working_sample import FEWEST_ROWS, sample_size
@@ -59,7 +59,7 @@ def find_biclusters(
     scale = fit_scale(scale_name, matrix.summary, rows, rng)
     found = None
     if drawn.sum() >= 2 * SMALLEST_GROUP and scale.tested.any():
-        found = _search(Searched(scale.views_of_many(rows), scale.tested), varying[drawn], k, alpha, rng)
+        found = _search(searched(rows, scale), varying[drawn], k, alpha, rng)
     if found is None:
         nothing = np.zeros((0, matrix.shape[1]))
         found = (
@@ -140,7 +140,7 @@ def _search(
 
     def vote(members: Mask) -> tuple[_Markers, Array, Mask]:
         markers = _markers(rows.contrast(members), members)
-        scores = markers.signature.scores(rows.values)
+        scores = rows.scores(markers.signature)
         return markers, scores, (scores > 0.5) & eligible[:, None]
 
     def p_value(group: tuple[Mask, Array]) -> float:

@@ -78,8 +78,11 @@ class Signature(NamedTuple):
 
     def scores(self, values: Block) -> Array:
         """Samples × groups: 1 is the average member, 0 the average other sample, and above ½ is a member."""
-        span = np.vecdot(self.weight, self.shift)
-        votes = product(values, self.weight.T) - np.vecdot(self.weight, self.middle)
+        return self.scaled(product(values, self.weight.T))
+
+    def scaled(self, sums: Array) -> Array:
+        """The scores, given the product of the values with the weights."""
+        span, votes = np.vecdot(self.weight, self.shift), sums - np.vecdot(self.weight, self.middle)
         return np.where(span > 0, 0.5 + votes / np.where(span > 0, span, 1), 0).astype(np.float32)
 
 

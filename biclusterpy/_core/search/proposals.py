@@ -57,7 +57,7 @@ class _Panel:
 
     def __init__(self, rows: Searched) -> None:
         (mean, variance), tested, self.n = rows.moments(), np.flatnonzero(rows.tested), rows.n
-        size = min(len(tested), max(FEWEST_PANEL_GENES, min(PANEL_VALUES, 2 * rows.values.size) // self.n))
+        size = min(len(tested), max(FEWEST_PANEL_GENES, min(PANEL_VALUES, 2 * rows.n_values) // self.n))
         usual, variance = _usual_variance(mean[tested], variance[tested]), variance[tested]
         # The markers of a rare group vary little, but more than other genes that are as seldom seen.
         best = np.sort(_best_by_either(variance, variance - usual)[:size])
@@ -66,7 +66,8 @@ class _Panel:
         self.profiles = np.empty((size, self.n), np.float32)
 
         def fill(part: slice) -> Array:
-            np.subtract(rows.profiles(genes[part]), mean[genes[part], None].astype(np.float32), out=self.profiles[part])
+            rows.fill_profiles(genes[part], self.profiles[part])
+            self.profiles[part] -= mean[genes[part], None].astype(np.float32)
             return _two_levels(self.profiles[part])
 
         parts = [slice(*span) for span in block_spans(size, self.n)]

@@ -81,20 +81,6 @@ class Scale:
             amounts = _rows_divided(amounts, product(amounts, self.tested))
         return Views(values, _changed(values, np.square), amounts)
 
-    def views_of_many(self, rows: Block) -> Views:
-        """The same as `views`. Dense rows go block by block, which uses every thread and less memory."""
-        if sparse.issparse(rows):
-            return self.views(rows)
-        whole = [None if view is None else np.empty(rows.shape, np.float32) for view in self.views(rows[:1])]
-
-        def fill(span: tuple[int, int]) -> None:
-            for target, view in zip(whole, self.views(rows[slice(*span)]), strict=True):
-                if target is not None:
-                    target[slice(*span)] = view
-
-        list(parallel_map(fill, block_spans(*rows.shape)))
-        return Views(*whole)
-
     def values(self, block: Block) -> Block:
         return _changed(self._evened(block), self._stabilized)
 
