@@ -26,7 +26,7 @@ def targets(options) -> None:
 
     jobs.warm_up([jobs.call(bc.tl.bmf, "binary", layer=None), jobs.call(bc.tl.nmf, "x"), jobs.enrich], "dense")
     survey = {"ranks": [2, 3, 4, 5], "n_runs": 30}
-    lists = Data(tissues.raw[:, ~tissues.raw.var["original_name"].duplicated()].copy(), 5)
+    lists = Data(tissues.raw[:, ~tissues.raw.var["original_name"].duplicated()].copy(), 50)
     default, psmf = jobs.call(bc.tl.bicluster, "x", 0), jobs.call(bc.tl.psmf, "x")
     rows = [
         ("`import biclusterpy`, with Python's start", "0.1 s", best_time(partial(python, "-c", "import biclusterpy"))),
@@ -38,7 +38,7 @@ def targets(options) -> None:
             "4×",
             speed_up(jobs.call(bc.tl.rank_survey, "x", 0, **survey), lambda d: partial(rivals.restarts, d.x, **survey)),
         ),
-        ("`tl.enrich`, tissue atlas, 5 lists, beside gseapy", "30×", speed_up(jobs.enrich, jobs.with_gseapy, lists)),
+        ("`tl.enrich`, tissue atlas, 50 lists, beside gseapy", "30×", speed_up(jobs.enrich, jobs.with_gseapy, lists)),
         (
             "`tl.psmf`, tissue atlas, C = 50, beside scikit-learn's NMF",
             "2×",
