@@ -86,7 +86,7 @@ def test_every_varying_gene_is_in_one_cluster(method, values, k):
 
 
 def test_refusals(x):
-    with pytest.raises(MemoryError, match=r"'upgma'.*1,000,000 genes.*8,000.* GB.*mask_var"):
+    with pytest.raises(MemoryError, match=r"'upgma'.*1,000,000 genes.*4,000.* GB.*mask_var"):
         cluster(sparse.csr_array(np.arange(2)[:, None] * np.ones(1_000_000)), 2, "upgma")
     with pytest.raises(ValueError, match="at most 60"):
         cluster(x, 61, "pca")

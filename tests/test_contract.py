@@ -326,9 +326,9 @@ def test_data_without_variation_gives_an_empty_result_that_can_be_used(method, l
     assert bc.get.associations(back).empty
 
 
+# R's packages set their own smallest sizes.
+@pytest.mark.parametrize("method", [each for each in METHODS if each.name[:2] != "r."], ids=lambda each: each.name)
 @pytest.mark.parametrize("shape", [(1, 9), (9, 1), (2, 2)])
 def test_the_smallest_data_is_fitted(method, x, shape):
-    if method.name.startswith("r."):
-        pytest.skip("R's packages set their own smallest sizes")
     adata = method.fitted(x[: shape[0], : shape[1]], **{method.count: 1})
     assert len(bc.get.summary(adata)) <= 1

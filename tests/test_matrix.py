@@ -1,6 +1,6 @@
 """The matrix interface against NumPy, in every storage and with rows split into several blocks."""
 
-import tempfile
+import io
 from contextlib import contextmanager
 from unittest.mock import patch
 
@@ -29,7 +29,7 @@ def with_wide_indices(x):
 
 
 def on_disk(x):
-    file = h5py.File(tempfile.TemporaryFile(), "w")  # noqa: SIM115
+    file = h5py.File(io.BytesIO(), "w")
     ad.io.write_elem(file, "X", x)
     return ad.io.sparse_dataset(file["X"]) if sparse.issparse(x) else file["X"]
 

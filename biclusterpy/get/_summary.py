@@ -28,8 +28,8 @@ def summary(adata: AnnData, key: str | None = None) -> pd.DataFrame:
     Examples
     --------
     >>> import biclusterpy as bc
-    >>> bc.get.summary(bc.datasets.prelic()).loc["0", ["n_samples", "n_genes"]].tolist()
-    [10, 10]
+    >>> bc.get.summary(bc.datasets.prelic())[["n_samples", "n_genes"]].head(2).to_dict("list")
+    {'n_samples': [10, 10], 'n_genes': [10, 10]}
     """
     stored = Stored(adata, key)
     columns = {"n_samples": stored.obs_members.sum(0), "n_genes": stored.var_members.sum(0)}
