@@ -97,3 +97,10 @@ def test_row_medians_skip_missing_values():
     x = np.random.default_rng(0).normal(size=(30, 9))
     x[x > 1] = np.nan
     np.testing.assert_allclose(row_medians(x), np.nanmedian(x, axis=1))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_the_usual_fold_is_at_most_one_even_for_huge_amounts():
+    # A group with all of each gene, one with a tenth in half of the samples, and the sums over everyone.
+    amounts = np.float32([[1e22], [1e21], [1e22]]) * np.ones(20, np.float32)
+    np.testing.assert_allclose(markers._usual_fold(amounts, np.float32([[0.5], [0.5]])), [1, 1 / 9], rtol=1e-5)

@@ -190,5 +190,5 @@ def _usual_fold(amounts: Array, share: Array) -> Array:
     """Where a group's markers take much of the total, all other genes' shares fall; those are not down."""
     tenth = amounts.shape[1] * 9 // 10
     common = amounts[:, amounts[-1] >= np.partition(amounts[-1], tenth)[tenth]]
-    folds = common[:-1] / np.maximum(common[-1] - common[:-1], 1e-20) * (1 - share) / share
-    return np.minimum(row_medians(folds), 1)
+    inside, outside = common[:-1] * (1 - share), (common[-1] - common[:-1]) * share
+    return row_medians(inside / np.maximum(np.maximum(inside, outside), 1e-30))
