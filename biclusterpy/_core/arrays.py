@@ -85,6 +85,11 @@ def stored_values(block: Block) -> Array:
     return block.data if sparse.issparse(block) else block
 
 
+def per_value(block: Block, per_row: Array) -> Array:
+    """One entry per row, spread so that it lines up with `stored_values`."""
+    return np.repeat(per_row, np.diff(block.indptr)) if sparse.issparse(block) else per_row[:, None]
+
+
 def n_bytes(block: Block, beside: Block | None = None) -> int:
     """The memory that a block takes, less what it shares with the matrix `beside`."""
     others = [] if beside is None else _buffers(beside)

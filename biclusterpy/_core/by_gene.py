@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from biclusterpy._core.arrays import Array, Block, csr_view
+from biclusterpy._core.arrays import Array, Block, csr_view, per_value
 from biclusterpy._core.parallel import checkpoint, kernel
 
 STRIP_VALUES = 2**22
@@ -66,7 +66,7 @@ class Regrouped:
     def _append(self, strip: Block) -> None:
         entries = np.empty(strip.nnz, _ENTRY)
         _require_room(entries.nbytes)
-        entries["row"] = np.repeat(np.arange(self.shape[0], dtype=np.int32), np.diff(strip.indptr))
+        entries["row"] = per_value(strip, np.arange(self.shape[0], dtype=np.int32))
         with np.errstate(over="ignore"):  # overflow becomes infinity, which callers refuse
             entries["column"], entries["value"] = strip.indices + self._n_columns, strip.data
         cuts = strip.indptr[[*self._cuts, self.shape[0]]].astype(np.int64)

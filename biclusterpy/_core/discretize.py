@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from biclusterpy._core.arrays import Array, Block, Mask, dense, stored_values, with_values
+from biclusterpy._core.arrays import Array, Block, Mask, dense, per_value, stored_values, with_values
 from biclusterpy._core.constant_samples import constant_at, constant_levels
 from biclusterpy._core.matrix import Matrix
 from biclusterpy._core.parallel import kernel
@@ -82,7 +82,7 @@ class Thresholds:
         if self.marks_low:
             marks |= stored_values(values) < lower[genes]
         if self.blank_levels and (zeros_marked or any(self.blank_levels)):
-            marks &= _per_value(values, ~constant_at(summarize(block), self.blank_levels))
+            marks &= per_value(values, ~constant_at(summarize(block), self.blank_levels))
         if not sparse.issparse(values):
             return marks.astype(np.float32)
         kept = np.flatnonzero(marks)
@@ -135,7 +135,7 @@ def unit_length(block: Block, norm_share: Array | None = None) -> Block:
     else:
         lengths = squares @ (norm_share > 0).astype(float) / (norm_share.sum() or 1)
     lengths = np.sqrt(np.where(lengths > 0, lengths, 1))
-    values = (stored_values(block) / _per_value(block, lengths)).astype(np.float32)
+    values = (stored_values(block) / per_value(block, lengths)).astype(np.float32)
     return with_values(block, values) if sparse.issparse(block) else values
 
 
@@ -143,10 +143,6 @@ def _rounded_down(values: Array) -> Array:
     with np.errstate(over="ignore"):
         nearest = values.astype(np.float32)
         return np.where(nearest > values, np.nextafter(nearest, np.float32(-np.inf)), nearest)
-
-
-def _per_value(block: Block, per_row: Array) -> Array:
-    return np.repeat(per_row, np.diff(block.indptr)) if sparse.issparse(block) else per_row[:, None]
 
 
 def _quantiles(levels: Array, values: Array, counts: Array) -> Array:

@@ -6,7 +6,7 @@ from scipy import sparse
 from biclusterpy._core.arrays import Array, Block, as_block, stored_values, with_values
 from biclusterpy._core.matrix import Matrix
 from biclusterpy._core.memory import require_memory
-from biclusterpy._core.sorted_genes import by_sorted_genes
+from biclusterpy._core.sorted_genes import by_sorted_genes, middle_values
 
 
 def log_ratios(matrix: Matrix, pseudocount: float) -> Matrix:
@@ -35,7 +35,7 @@ def _log(values: Array, pseudocount: float) -> Array:
 
 def _median_logs(values: Block, pseudocount: float) -> Array:
     def medians_of(ordered: Array, counts: Array) -> Array:
-        return _log(ordered[np.arange(len(ordered)), [(counts - 1) // 2, counts // 2]], pseudocount).mean(0)
+        return _log(middle_values(ordered, counts), pseudocount).mean(0)
 
     if not sparse.issparse(values):
         return by_sorted_genes(values, medians_of)

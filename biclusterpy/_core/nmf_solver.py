@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from biclusterpy._core.arrays import Array, Block, stored_values, with_values
+from biclusterpy._core.arrays import Array, Block, per_value, stored_values, with_values
 from biclusterpy._core.matrix import Matrix, Parts
 from biclusterpy._core.parallel import checkpoint, kernel, parallel_map
 from biclusterpy._core.products import Operand, fitted_values, product, transposed_product
@@ -250,7 +250,7 @@ def _chi_square_start(matrix: Matrix, k: int, rng: np.random.Generator) -> tuple
 
     def weigh(block: Block, rows: Array) -> Block:
         if sparse.issparse(block):
-            return with_values(block, block.data / (columns[block.indices] * np.repeat(rows, np.diff(block.indptr))))
+            return with_values(block, block.data / (columns[block.indices] * per_value(block, rows)))
         return block / columns / rows[:, None]
 
     w, h = _merged_start(matrix.transform(weigh, rows).kept(), k, rng)

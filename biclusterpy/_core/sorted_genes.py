@@ -28,3 +28,8 @@ def by_sorted_genes(rows: Block, fit: Callable[[Array, Array], Array]) -> Array:
         return fit(values, counts)
 
     return np.hstack(list(parallel_map(visit, range(0, max(genes.shape[0], 1), step))))
+
+
+def middle_values(ordered: Array, counts: Array) -> Array:
+    """Two rows, whose mean is the median of the first `counts` values of each sorted row."""
+    return ordered[np.arange(len(ordered)), [(counts - 1) // 2, counts // 2]]

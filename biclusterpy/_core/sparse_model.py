@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from biclusterpy._core.arrays import Array, with_values
+from biclusterpy._core.arrays import Array, per_value, with_values
 from biclusterpy._core.gene_profiles import Factors, GeneProfiles
 
 # Below this share of a gene's mean square, float32 cannot tell an error from rounding.
@@ -105,7 +105,7 @@ class SparseModel:
 
 def normal_equations(weights: sparse.csr_array, noise: Array) -> tuple[sparse.csr_array, Array]:
     """Y / ψ², and the precision of Z given Y: its mean solves `Z @ precision = X @ (Y / ψ²)`."""
-    weighted = with_values(weights, weights.data / np.repeat(noise, np.diff(weights.indptr)))
+    weighted = with_values(weights, weights.data / per_value(weights, noise))
     return weighted, (weighted.T @ weights).toarray() + np.eye(weights.shape[1])
 
 

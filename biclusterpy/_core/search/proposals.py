@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,12 +37,8 @@ def propose(rows: Searched, levels: list[int], rng: np.random.Generator) -> tupl
     finest_first = zip(levels[::-1], rng.spawn(len(levels)), strict=True)
     jobs: list[Callable[[], Any]] = [seeding, partial(rows.of_genes, panel.genes)]
     jobs += [partial(_partition, components, *job) for job in finest_first]
-    seeds, used, *partitions = parallel_map(_run, jobs)
+    seeds, used, *partitions = parallel_map(call, jobs)
     return np.hstack(partitions[::-1]), seeds, used
-
-
-def _run(job: Callable[[], Any]) -> Any:
-    return job()
 
 
 class _Components(NamedTuple):

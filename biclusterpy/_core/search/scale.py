@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from biclusterpy._core.arrays import Array, Block, Mask, dense, stored_values, with_values
-from biclusterpy._core.matrix import block_spans
-from biclusterpy._core.parallel import parallel_map
+from biclusterpy._core.arrays import Array, Block, Mask, dense, per_value, stored_values, with_values
 from biclusterpy._core.products import product
+from biclusterpy._core.sorted_genes import by_sorted_genes, middle_values
 from biclusterpy._core.summary import Summary
 
 SCALES = {
@@ -119,7 +118,7 @@ class Scale:
         steady, typical = block.compress(self.steady, axis=1), self.typical[self.steady]
         if self.unlogged:
             matched = _rows_divided(block, row_medians(steady / typical))
-        elif self.floor == 0:  # a pseudocount was added before the log, and must not be rescaled with the rest
+        elif self.relogged:  # a pseudocount was added before the log, and must not be rescaled with the rest
             matched = np.log1p(_rows_divided(_unlogged(block), np.exp(row_medians(steady - typical))))
         else:
             matched = block - row_medians(steady - typical)[:, None]
@@ -163,9 +162,7 @@ def fit_scale(name: str, summary: Summary, rows: Block, rng: np.random.Generator
     typical = summary.column_sum / np.maximum(n_rows - summary.column_missing, 1)
     steady = np.zeros_like(tested)
     if name != "binary" and rows.shape[0] and 2 * summary.n_nonzero > n_rows * tested.sum():
-        by_gene = dense(rows).T
-        spans = block_spans(*by_gene.shape)
-        typical = np.concatenate(list(parallel_map(lambda span: row_medians(by_gene[slice(*span)]), spans)))
+        typical = by_sorted_genes(rows, _medians)
         steady = tested & (typical > summary.minimum)
         if name != "log":
             steady &= typical >= SMALLEST_STEADY_COUNT if name == "counts" else typical > 0
@@ -179,8 +176,11 @@ def fit_scale(name: str, summary: Summary, rows: Block, rng: np.random.Generator
 def row_medians(values: Array) -> Array:
     """Of what is not NaN; 0 where nothing is. Sorting is several times faster than `np.nanmedian`."""
     ordered = np.sort(np.ascontiguousarray(values), axis=1)
-    rows, counts = np.arange(len(values)), values.shape[1] - np.isnan(ordered).sum(1)
-    return np.nan_to_num((ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2)
+    return _medians(ordered, values.shape[1] - np.isnan(ordered).sum(1))
+
+
+def _medians(ordered: Array, counts: Array) -> Array:
+    return np.nan_to_num(middle_values(ordered, counts).mean(0))
 
 
 def _unlogged(values: Array | np.floating) -> Array:
@@ -194,5 +194,4 @@ def _changed(block: Block, change: Callable[[Array], Array]) -> Block:
 
 def _rows_divided(block: Block, sizes: Array) -> Block:
     sizes = np.where(sizes > 0, sizes, 1).astype(np.float32)
-    by_value = np.repeat(sizes, np.diff(block.indptr)) if sparse.issparse(block) else sizes[:, None]
-    return _changed(block, lambda values: values / by_value)
+    return _changed(block, lambda values: values / per_value(block, sizes))
