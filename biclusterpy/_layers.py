@@ -58,6 +58,9 @@ def as_layer(matrix: Matrix, source: Block) -> Block:
     """All of a matrix in memory, sparse if its `source` is."""
     if not sparse.issparse(source):
         return stack_rows(matrix.fold(lambda block: [dense(block)], list.__add__))
-    blocks = matrix.fold(lambda block: [sparse.csr_array(block)], list.__add__)
     kind = sparse.csr_array if isinstance(source, sparse.sparray) else sparse.csr_matrix
-    return kind(stack_rows(blocks))
+    return kind(as_sparse_layer(matrix))
+
+
+def as_sparse_layer(matrix: Matrix) -> Block:
+    return stack_rows(matrix.fold(lambda block: [sparse.csr_array(block)], list.__add__))

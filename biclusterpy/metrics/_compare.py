@@ -4,31 +4,28 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from anndata import AnnData
 from pandas.api.types import is_float_dtype
-from scipy import sparse
 
 from biclusterpy import _store
 from biclusterpy._arguments import Seed, as_list, as_seed, listing, one_of, whole_number
-from biclusterpy._core.arrays import one_hot, stack_rows
+from biclusterpy._core.arrays import one_hot
 from biclusterpy._core.biclusters import Biclusters
 from biclusterpy._core.memory import require_memory
 from biclusterpy._core.parallel import threads
 from biclusterpy._docs import documented
-from biclusterpy._layers import source_of
+from biclusterpy._layers import as_sparse_layer, source_of
 from biclusterpy._lazy import require_anndata
 from biclusterpy._select import select
 from biclusterpy._settings import inform
 from biclusterpy._store import TRUTH, Stored, plain_table, result_keys
-from biclusterpy.io._gene_sets import GeneSets
 from biclusterpy.io._libraries import GeneSetsLike, load_gene_sets
 from biclusterpy.metrics._methods import METHODS, run_method
 from biclusterpy.metrics._scores import DENSITIES, SCORES, scores
 from biclusterpy.r import _session
 from biclusterpy.r._bridge import check_timeout
-from biclusterpy.tl._gene_universe import universe_of
+from biclusterpy.tl._gene_universe import matching_column
 
 
 @documented
@@ -114,7 +111,8 @@ def compare(
     with threads(n_jobs):
         values = _values(adata, layer) if to_run else None
     sets = None if gene_sets is None else load_gene_sets(gene_sets)
-    symbols = None if sets is None else _matched_column(adata, sets, gene_symbols)
+    # Gene sets that do not match are refused before any method has spent its time.
+    symbols = None if sets is None else matching_column(adata, sets, gene_symbols)
 
     rows = []
     for name in names:
@@ -148,14 +146,6 @@ def _n_groups(adata: AnnData, truth: str) -> int:
     return count
 
 
-def _matched_column(adata: AnnData, sets: GeneSets, gene_symbols: str | None) -> str | None:
-    """The column of `var` that matches the gene sets, or the error, before any method has spent its time."""
-    blank = _scratch(adata, TRUTH, None, None)
-    nothing = Biclusters(np.zeros((adata.n_obs, 0), bool), np.zeros((adata.n_vars, 0), bool))
-    _store.write(blank, TRUTH, nothing, method=TRUTH, params={})
-    return universe_of(Stored(blank, TRUTH), sets, gene_symbols).params["gene_symbols"]
-
-
 def _values(adata: AnnData, layer: str | None) -> Any:
     """What the methods are given. Bad data is the caller's error, not each method's."""
     data = select(adata, layer)
@@ -163,7 +153,7 @@ def _values(adata: AnnData, layer: str | None) -> Any:
         return source_of(adata, layer)
     # A binarization of on-disk or Dask data has thresholds but no layer to hand on.
     require_memory(16 * data.matrix.summary.n_nonzero, data.name, "Compare on fewer samples, or on the expression.")
-    return stack_rows(data.matrix.fold(lambda block: [sparse.csr_array(block)], list.__add__))
+    return as_sparse_layer(data.matrix)
 
 
 def _scratch(adata: AnnData, name: str, values: Any, truth: str | None) -> AnnData:

@@ -15,6 +15,7 @@ from biclusterpy._select import as_mask
 from biclusterpy._settings import inform
 from biclusterpy._store import Stored
 from biclusterpy.get._members import gene_names, symbol_column
+from biclusterpy.io._gene_sets import GeneSets
 from biclusterpy.io._libraries import GeneSetsLike, load_gene_sets
 
 # Ids of two different kinds still share a few by chance. A share of the smaller side.
@@ -70,8 +71,7 @@ def universe_of(
     largest = None if max_size is None else whole_number("max_size", max_size, smallest)
     sets = load_gene_sets(gene_sets)
     lengths = [len(genes) for genes in sets.values()]
-    entries, spellings = pd.factorize(np.fromiter(chain.from_iterable(sets.values()), object), use_na_sentinel=False)
-    annotated = _ids(spellings)
+    entries, annotated = _spellings(sets)
     column, ids = _matching_ids(stored.adata, annotated, gene_symbols)
 
     genes = _background(stored, ids, background)
@@ -98,6 +98,17 @@ def universe_of(
         "n_terms": len(terms),
     }
     return Universe(genes, keys.get_indexer(_keys(ids)), terms, descriptions, annotation[kept], params)
+
+
+def matching_column(adata: AnnData, sets: GeneSets, gene_symbols: str | None) -> str | None:
+    """The column of `var` that `universe_of` will match by, or its error if almost nothing matches."""
+    return _matching_ids(adata, _spellings(sets)[1], gene_symbols)[0]
+
+
+def _spellings(sets: GeneSets) -> tuple[Array, Array]:
+    """For each entry of each set its position among the distinct ids, and those ids."""
+    entries, spellings = pd.factorize(np.fromiter(chain.from_iterable(sets.values()), object), use_na_sentinel=False)
+    return entries, _ids(spellings)
 
 
 def _matching_ids(adata: AnnData, annotated: Array, column: str | None) -> tuple[str | None, Array]:
