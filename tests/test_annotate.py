@@ -19,7 +19,7 @@ def annotated(tmp_path):
     return annotated
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 @pytest.mark.parametrize(
     "text",
     [
@@ -145,7 +145,7 @@ def test_a_platform_gives_probes_their_symbols(tmp_path):
     assert adata.var["symbol"].tolist() == ["MYC", "TP53", ""]
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_hundreds_of_columns(annotated):
     table = pd.DataFrame(np.arange(900.0).reshape(3, -1), ["01", "wt-2", "NA"]).add_prefix("c")
     np.testing.assert_array_equal(annotated(table[::-1].to_csv()), table)

@@ -168,7 +168,7 @@ def test_samples_whose_names_resemble_descriptions(read, samples):
     assert list(read(f"gene,{samples}\nACTB,1,2,3\nMYC,4,5,6\n").obs_names) == samples.split(",")
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_a_column_unlike_the_samples_is_reported(read):
     table = bc.datasets.all_aml().to_df().T
     read(table.to_csv())
